@@ -1,0 +1,71 @@
+"""The error for a TensorFlow name that minigraph lacks: what to use instead, or the spelling that was meant."""
+
+from collections.abc import Iterable
+
+_RNN = "RNN cells are not included: unroll the recurrence with tf.matmul in a Python loop, or use tf.while_loop."
+_INPUT = "Input pipelines and queues are not included: slice batches with NumPy and pass them in feed_dict."
+_MODELS = "Keras, slim and estimators are not included: build the model with tf.layers and train it with Session.run."
+_FLAGS = "Read options with argparse, and call main() directly."
+_IMAGES = "Read and resize images with Pillow or matplotlib, and feed the arrays."
+_SPARSE = "Sparse tensors are not included: use dense ones, with tf.gather or tf.nn.embedding_lookup."
+_IMPORT = "Graphs cannot be saved or imported: build the graph again in Python, then call tf.train.Saver().restore."
+_EAGER = "minigraph is graph mode only, as TensorFlow 1 was: use tf.gradients and Session.run."
+_CLUSTER = "minigraph runs in one process, on the CPU: use a plain tf.Session()."
+_SUPERVISOR = "Use tf.Session, with tf.train.Saver and tf.summary.FileWriter."
+_SAMPLED = "Use tf.nn.sparse_softmax_cross_entropy_with_logits over all the classes."
+_DEBUG = "Run the script with `minigraph debug`, or use minigraph.debug."
+
+# Advice, and the names (without "tf.") that get it.
+_ADVICE = {
+    _RNN: "nn.rnn_cell nn.dynamic_rnn nn.static_rnn nn.rnn nn.raw_rnn nn.bidirectional_dynamic_rnn "
+    "nn.static_bidirectional_rnn nn.seq2seq contrib.rnn contrib.seq2seq contrib.legacy_seq2seq contrib.cudnn_rnn "
+    "python.ops.rnn python.ops.rnn_cell",
+    _INPUT: "data contrib.data python_io queue FIFOQueue RandomShuffleQueue TextLineReader TFRecordReader "
+    "WholeFileReader FixedLengthRecordReader decode_csv decode_raw parse_single_example train.batch "
+    "train.shuffle_batch train.string_input_producer train.slice_input_producer train.Coordinator train.QueueRunner "
+    "train.start_queue_runners train.Example",
+    _MODELS: "keras estimator feature_column contrib.keras contrib.slim python.keras contrib.learn.Estimator "
+    "contrib.learn.DNNClassifier contrib.learn.DNNRegressor contrib.learn.LinearClassifier "
+    "contrib.learn.LinearRegressor",
+    _FLAGS: "app flags python.platform.app python.platform.flags",
+    _IMAGES: "image",
+    _SPARSE: "sparse SparseTensor SparseTensorValue sparse_placeholder sparse_to_dense sparse_tensor_to_dense "
+    "sparse_tensor_dense_matmul",
+    _IMPORT: "import_graph_def GraphDef graph_util saved_model train.import_meta_graph train.export_meta_graph "
+    "train.write_graph",
+    _EAGER: "enable_eager_execution GradientTape function contrib.eager compat.v2 enable_v2_behavior",
+    _CLUSTER: "distribute train.ClusterSpec train.Server train.replica_device_setter python.client.device_lib",
+    _SUPERVISOR: "train.Supervisor train.MonitoredSession train.MonitoredTrainingSession",
+    _SAMPLED: "nn.nce_loss nn.sampled_softmax_loss",
+    _DEBUG: "python.debug Print print check_numerics add_check_numerics_ops",
+    "Use tf.while_loop or tf.map_fn.": "scan foldl foldr TensorArray",
+    "Use open, os and pathlib.": "gfile io read_file python.platform.gfile",
+    "Use tf.train.AdamOptimizer, or subclass tf.train.Optimizer.": "train.FtrlOptimizer contrib.opt",
+    "The optimizers are in tf.train, such as tf.train.AdamOptimizer.": "optimizers",
+}
+
+
+def explain_missing(namespace: str, name: str, known: Iterable[str]) -> str:
+    """Say that `namespace` (such as "tf.nn", "minigraph.nn" or "tensorflow.nn") has no `name`, and what may help."""
+    import difflib  # here, to keep `import minigraph` quick
+
+    path = ".".join([*namespace.split(".")[1:], name])
+    lack = f"minigraph does not have tf.{path}."
+    for advice, paths in _ADVICE.items():
+        if path.removeprefix("compat.v1.") in paths.split():
+            return f"{lack} {advice}"
+    public = [word for word in known if not word.startswith("_")]
+    close = [word for word in public if word.lower() == name.lower()]
+    close = close or difflib.get_close_matches(name, public, n=1, cutoff=0.8)
+    if close:
+        return f"{lack} Did you mean tf.{path.removesuffix(name)}{close[0]}?"
+    return f"{lack} It covers the part of TensorFlow 1.15 that introductory courses use."
+
+
+def missing(namespace: str, name: str, known: Iterable[str]) -> AttributeError:
+    """The error for a module's `__getattr__` to raise. `known` holds the names that the module does have."""
+    # Tools probe for names such as __path__ and _repr_html_ all the time, and nobody reads those errors.
+    if name.startswith("_"):
+        return AttributeError(f"module {namespace!r} has no attribute {name!r}")
+    # With `name` set, Python does not append a suggestion of its own.
+    return AttributeError(explain_missing(namespace, name, known), name=name)
