@@ -1,0 +1,163 @@
+"""Reverse-mode automatic differentiation.
+
+`gradients` computes no numbers. It walks back from the loss and, for each op that it passes, adds the ops that will
+compute that op's gradient. The result is more graph, which a session can run and `gradients` can differentiate again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+from minigraph.graph import dims, dtypes
+from minigraph.graph.build import convert_to_tensor
+from minigraph.graph.operand import TensorLike
+from minigraph.graph.scopes import name_scope
+from minigraph.graph.tensor import Operation, Tensor, ancestors
+from minigraph.ops.basic import IDENTITY, constant, identity
+from minigraph.ops.broadcasting import undo_broadcast
+from minigraph.ops.creation import fill, zeros_like
+from minigraph.ops.gathering import IndexedSlices
+from minigraph.ops.shaping import shape
+
+Gradient: TypeAlias = Tensor | IndexedSlices
+
+
+@dataclass(eq=False)
+class BackwardStep:
+    """The record of one use of the chain rule. Each op that it builds points back to it, as `op.step`."""
+
+    op: Operation  # the forward op
+    incoming: list[Gradient | None]  # dL/d(output), for each output
+    wanted: list[bool]  # for each input, whether it leads to an x
+    contributions: dict[int, Gradient] = field(default_factory=dict)  # by input position: this op's part of dL/d(input)
+    sums: dict[int, Gradient] = field(default_factory=dict)  # all the parts of dL/d(input) so far
+
+
+before_each_step: list[Callable[[BackwardStep], None]] = []  # where the debugger listens
+
+
+def backward(
+    seeds: Iterable[tuple[Tensor, Gradient]], xs: Sequence[Tensor], stop: Collection[Tensor] = ()
+) -> list[Any]:
+    """Given dL/dy for some tensors y, build dL/dx for each x, or None where no gradient reaches it."""
+    sums: dict[Tensor, Gradient] = {}  # dL/d(tensor), over the uses of the tensor visited so far
+    for y, seed in seeds:
+        sums[y] = _plus(sums.get(y), seed)
+    path, varying = between(xs, list(sums))
+
+    # Youngest first, so that every use of a tensor has been visited before the op that made it.
+    for op in reversed(path):
+        incoming = [None if output in stop else sums.get(output) for output in op.outputs]
+        if all(grad is None for grad in incoming):
+            continue
+        step = BackwardStep(op, incoming, [tensor in varying for tensor in op.inputs])
+        with op.graph.context.changed(step=step, scope=op.graph.unique_name(op.name + "_grad") + "/"):
+            for position, contribution in enumerate(_apply_rule(step)):
+                if contribution is not None and step.wanted[position]:
+                    x = op.inputs[position]
+                    if op.definition.elementwise:
+                        contribution = undo_broadcast(contribution, x, op)
+                    step.contributions[position] = _checked(contribution, x, op)
+                    step.sums[position] = sums[x] = _plus(sums.get(x), contribution)
+    return [sums.get(x) for x in xs]
+
+
+def between(xs: Iterable[Tensor], ys: Iterable[Tensor]) -> tuple[list[Operation], set[Tensor]]:
+    """The ops that lead from an x to a y, oldest first, and the tensors that vary smoothly with an x."""
+    varying, path = set(filter(carries_gradient, xs)), []
+    for op in ancestors(y.op for y in ys):
+        if not varying.isdisjoint(op.inputs):
+            path.append(op)
+            varying.update(filter(carries_gradient, op.outputs))
+    return path, varying
+
+
+def carries_gradient(tensor: Tensor) -> bool:
+    """Integers, Booleans and strings do not vary smoothly."""
+    return tensor.dtype.is_floating or tensor.dtype is dtypes.variant
+
+
+def _apply_rule(step: BackwardStep) -> Sequence[Any]:
+    op, rule = step.op, step.op.definition.gradient
+    for listener in before_each_step:
+        listener(step)
+    if rule is None:
+        raise LookupError(
+            f"No gradient defined for operation '{op.name}' (op type: {op.type}).\n  built at {op.origin.quoted()}\n"
+            "Give its OpDef a gradient rule, or put tf.stop_gradient after it."
+        )
+    if op.definition is IDENTITY:  # reading a variable leaves a sparse gradient sparse
+        return step.incoming
+    result = rule(op, *[None if grad is None else grad.as_tensor() for grad in step.incoming])
+    contributions = result if isinstance(result, list | tuple) else [result]
+    if len(contributions) > len(op.inputs):
+        raise ValueError(
+            f"The gradient rule of {op.type} gave {len(contributions)} values for {len(op.inputs)} inputs."
+        )
+    return contributions
+
+
+def _checked(gradient: Gradient, x: Tensor, op: Operation) -> Gradient:
+    """A gradient has the dtype and shape of its tensor."""
+    if gradient.dtype is not x.dtype or not dims.compatible(gradient.dims, x.dims):
+        raise ValueError(
+            f"The gradient of '{x.name}' must be {x.summary()}, like the tensor, but for '{op.name}' ({op.type}) "
+            f"it is {gradient.dtype.name} {gradient.shape}.\n  built at {op.origin.quoted()}"
+        )
+    gradient.dims = dims.merge(gradient.dims, x.dims)
+    return gradient
+
+
+def _plus(total: Gradient | None, part: Gradient) -> Gradient:
+    if isinstance(total, IndexedSlices) and isinstance(part, IndexedSlices):
+        return total.plus(part)
+    return part if total is None else total + part
+
+
+def _seed(y: Tensor, grad_y: TensorLike) -> Gradient:
+    """dL/dy. By default L is the sum of y's elements, so this is all ones."""
+    if grad_y is None:
+        return fill(shape(y), constant(1, y.dtype, name="grad_ys"))
+    if isinstance(grad_y, Tensor) and grad_y.dtype is not y.dtype:
+        raise TypeError(f"grad_ys for '{y.name}' must be {y.dtype.name}, not {grad_y.dtype.name}.")
+    return _checked(identity(convert_to_tensor(grad_y, y.dtype), "grad_ys"), y, y.op)
+
+
+def listed(values: Any) -> list[Any]:
+    return list(values) if isinstance(values, list | tuple) else [values]
+
+
+def as_source(x: TensorLike) -> Tensor:
+    """For a variable, the tensor that all reads of it come from."""
+    return convert_to_tensor(getattr(x, "graph_element", x))
+
+
+def gradients(
+    ys: TensorLike,
+    xs: TensorLike,
+    grad_ys: TensorLike = None,
+    name: str = "gradients",
+    colocate_gradients_with_ops: bool = False,
+    gate_gradients: bool = False,
+    aggregation_method: Any = None,
+    stop_gradients: TensorLike = None,
+    unconnected_gradients: str = "none",
+) -> list[Any]:
+    """Add ops that compute d(sum of ys)/dx. Returns a tensor for each x, or None where ys do not depend on it."""
+    ys = listed(ys)
+    grad_ys = [None] * len(ys) if grad_ys is None else listed(grad_ys)
+    if len(grad_ys) != len(ys):
+        raise ValueError(f"There are {len(ys)} ys but {len(grad_ys)} grad_ys.")
+    if unconnected_gradients not in ("none", "zero"):
+        raise ValueError(f"unconnected_gradients must be 'none' or 'zero', not {unconnected_gradients!r}.")
+    with name_scope(name, "gradients", ys):
+        ys, xs = [convert_to_tensor(y) for y in ys], [as_source(x) for x in listed(xs)]
+        stop = set() if stop_gradients is None else {as_source(x) for x in listed(stop_gradients)}
+        for tensor in (*ys, *xs):
+            ys[0].graph.as_graph_element(tensor)
+        found = backward([(y, _seed(y, grad)) for y, grad in zip(ys, grad_ys) if carries_gradient(y)], xs, stop)
+        return [
+            zeros_like(x) if grad is None and unconnected_gradients == "zero" else grad for x, grad in zip(xs, found)
+        ]

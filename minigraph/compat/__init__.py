@@ -1,0 +1,1 @@
+"""What lets old scripts run unchanged. It is also `tf.compat`."""

@@ -1,0 +1,46 @@
+"""What branches and loops share: calling the user's function into a block, and building the op that owns it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from minigraph.graph import dtypes
+from minigraph.graph.block import Block
+from minigraph.graph.build import build_op, convert_to_tensor
+from minigraph.graph.opdef import OpDef, Spec
+from minigraph.graph.operand import Operand, TensorLike
+from minigraph.graph.tensor import Operation, Tensor
+from minigraph.ops.basic import constant, identity
+
+AFTER_THE_FIRST = range(1, 2**31)
+
+
+def as_value(value: TensorLike, dtype: dtypes.DType | None = None) -> Tensor:
+    """A tensor to pass into or out of a block. An op has no value, so it becomes a `True` that waits for it."""
+    if isinstance(value, Operation):
+        with value.graph.control_dependencies([value]):
+            return constant(True, name="control_dependency")
+    tensor = convert_to_tensor(value, None if isinstance(value, Operand) else dtype)
+    return identity(tensor) if tensor.holds_cell else tensor
+
+
+def add_parameters(block: Block, specs: Sequence[Spec], name: str) -> list[Tensor]:
+    """Parameters differ from call to call, so only their dtype and shape are known."""
+    parameters = [block.argument(Spec(spec.dtype, spec.dims), name) for spec in specs]
+    block.parameters += parameters
+    return parameters
+
+
+def build_owner(definition: OpDef, leading: Sequence[Tensor], name: str, **attrs: Any) -> Operation:
+    """The op's inputs are `leading`, and then all that its blocks capture."""
+    blocks = [attr for attr in attrs.values() if isinstance(attr, Block)]
+    with blocks[0].graph.control_dependencies([op for block in blocks for op in block.control_inputs]):
+        op = build_op(definition, [*leading, *[tensor for block in blocks for tensor in block.captures]], name, attrs)
+    for block in blocks:
+        block.owner = op
+    return op
+
+
+def wanted_inputs(op: Operation) -> list[bool]:
+    """Which of the op's inputs the backward pass that is under way needs gradients for."""
+    assert op.graph.context.step
+    return op.graph.context.step.wanted

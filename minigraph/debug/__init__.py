@@ -1,0 +1,3 @@
+from minigraph.no_gradient import why_none
+
+__all__ = ["why_none"]

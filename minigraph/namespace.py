@@ -1,0 +1,25 @@
+"""What every public module does about a name that it has not loaded yet, or does not have."""
+
+import sys
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any
+
+
+def publish(module_name: str, lazy: Mapping[str, str] | None = None) -> None:
+    """Call at the end of a public module. `lazy` maps a name to "module" or "module:attribute", loaded on first use."""
+    members, lazy = vars(sys.modules[module_name]), lazy or {}
+
+    def __dir__() -> list[str]:
+        return sorted({*members, *lazy})
+
+    def __getattr__(name: str) -> Any:
+        if name not in lazy:
+            from minigraph.compat.missing import missing
+
+            raise missing(module_name, name, [*members.get("__all__", members), *lazy])
+        module, _, attribute = lazy[name].partition(":")
+        members[name] = getattr(import_module(module), attribute) if attribute else import_module(module)
+        return members[name]
+
+    members.update(__dir__=__dir__, __getattr__=__getattr__)

@@ -1,0 +1,90 @@
+"""Broadcasting and its reverse. A value that was used many times gets the sum of the gradients of its uses."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from minigraph.graph import dims
+from minigraph.graph.build import build
+from minigraph.graph.dtypes import ANY, INDEX, MIXED, NUMBER
+from minigraph.graph.opdef import Array, OpDef, Spec
+from minigraph.graph.operand import TensorLike
+from minigraph.graph.tensor import Operation, Tensor
+from minigraph.ops.rules import Gradients, require, static_shape
+from minigraph.ops.shaping import shape
+from minigraph.ops.summing import add_up
+
+
+def stretched(x: Array, shape: Array) -> Array:
+    return np.broadcast_to(x, shape.tolist())
+
+
+def _broadcast_shape(x: Spec, shape: Spec) -> Spec:
+    sizes = static_shape(shape)
+    require(dims.compatible(dims.broadcast(x.dims, sizes), sizes), f"it does not stretch to {dims.show(sizes)}")
+    return Spec(x.dtype, sizes)
+
+
+def broadcast_to_gradient(op: Operation, grad: Tensor) -> Gradients:
+    return [build(UNBROADCAST, grad, op.inputs[0])]
+
+
+BROADCAST_TO = OpDef(
+    "BroadcastTo",
+    stretched,
+    _broadcast_shape,
+    broadcast_to_gradient,
+    {"input": ANY, "shape": INDEX},
+    "broadcast({0}, {1})",
+)
+
+
+def broadcast_to(input: TensorLike, shape: TensorLike, name: str | None = None) -> Tensor:
+    return build(BROADCAST_TO, input, shape, name=name)
+
+
+@lru_cache(maxsize=256)
+def _stretched_axes(wide: tuple[int, ...], narrow: tuple[int, ...]) -> tuple[int, ...]:
+    padded = (0,) * (len(wide) - len(narrow)) + narrow
+    return tuple(axis for axis, size in enumerate(padded) if axis < len(wide) - len(narrow) or size != wide[axis])
+
+
+def unbroadcast(grad: Array, like: Array) -> Array:
+    """Sum `grad` over the axes along which `like` was stretched."""
+    if grad.shape == like.shape:
+        return grad
+    return add_up(grad, _stretched_axes(grad.shape, like.shape)).reshape(like.shape)
+
+
+def _shape_of_second(grad: Spec, like: Spec) -> Spec:
+    return Spec(grad.dtype, like.dims)
+
+
+def unbroadcast_gradient(op: Operation, grad: Tensor) -> Gradients:
+    return [broadcast_to(grad, shape(op.inputs[0]))]
+
+
+UNBROADCAST = OpDef(
+    "Unbroadcast",
+    unbroadcast,
+    _shape_of_second,
+    unbroadcast_gradient,
+    {"grad": NUMBER, "like": MIXED},
+    "unbroadcast({0}, {1})",
+    shape_only=(1,),
+)
+
+
+def may_be_stretched(x: Spec, other: Spec) -> bool:
+    """Could broadcasting against `other` make `x` bigger? Two (?, 3) tensors can turn out to be 1 row and 32."""
+    if other is x or other.dims == ():
+        return False
+    if x.dims is None or other.dims is None or len(other.dims) > len(x.dims):
+        return True
+    return any(mine in (1, None) and theirs != 1 for mine, theirs in zip(x.dims[::-1], other.dims[::-1]))
+
+
+def undo_broadcast(grad: Tensor, x: Tensor, op: Operation) -> Tensor:
+    """Bring the gradient of an elementwise op's input `x` back to the shape of `x`."""
+    stretched = any(may_be_stretched(x, other) for other in op.inputs)
+    return build(UNBROADCAST, grad, x) if stretched else grad

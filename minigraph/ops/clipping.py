@@ -1,0 +1,72 @@
+"""Clipping values and gradients, composed from other ops."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from minigraph.graph import dims
+from minigraph.graph.build import convert_to_tensor
+from minigraph.graph.operand import TensorLike
+from minigraph.graph.scopes import name_scope
+from minigraph.graph.tensor import Tensor
+from minigraph.ops.activations import l2_loss
+from minigraph.ops.arithmetic import maximum, minimum
+from minigraph.ops.basic import constant, identity
+from minigraph.ops.creation import ones_like
+from minigraph.ops.functions import sqrt
+from minigraph.ops.gathering import IndexedSlices
+from minigraph.ops.joining import stack
+from minigraph.ops.logic import is_finite, where
+from minigraph.ops.reductions import reduce_sum
+
+
+def _values(t: TensorLike, name: str) -> Tensor:
+    return convert_to_tensor(t.values if isinstance(t, IndexedSlices) else t, name=name)
+
+
+def _like(t: TensorLike, values: Tensor) -> Any:
+    """A sparse gradient stays sparse."""
+    return IndexedSlices(values, t.indices, t.dense_shape) if isinstance(t, IndexedSlices) else values
+
+
+def clip_by_value(
+    t: TensorLike, clip_value_min: TensorLike, clip_value_max: TensorLike, name: str | None = None
+) -> Any:
+    with name_scope(name, "clip_by_value", [t, clip_value_min, clip_value_max]) as scope:
+        values = _values(t, "t")
+        clipped = maximum(minimum(values, clip_value_max), clip_value_min, scope)
+        dims.merge(values.dims, clipped.dims)  # the bounds must not broadcast it to a bigger shape
+        return _like(t, clipped)
+
+
+def clip_by_norm(t: TensorLike, clip_norm: TensorLike, axes: TensorLike = None, name: str | None = None) -> Any:
+    """Scale `t` down, if need be, so that its length is at most `clip_norm`."""
+    with name_scope(name, "clip_by_norm", [t, clip_norm]) as scope:
+        values = _values(t, "t")
+        squares = reduce_sum(values * values, axes, keepdims=True)
+        positive = squares > 0  # the root has no slope at 0, so keep 0 away from it
+        norm = where(positive, sqrt(where(positive, squares, ones_like(squares))), squares)
+        return _like(t, identity(values * clip_norm / maximum(norm, clip_norm), scope))
+
+
+def global_norm(t_list: Iterable[TensorLike], name: str | None = None) -> Tensor:
+    """The length of all the tensors' elements, taken as one vector. Any None is skipped."""
+    tensors = [t for t in t_list if t is not None]
+    with name_scope(name, "global_norm", tensors):
+        half = reduce_sum(stack([l2_loss(_values(t, f"t_{index}")) for index, t in enumerate(tensors)]))
+        return sqrt(half * constant(2.0, half.dtype), "global_norm")
+
+
+def clip_by_global_norm(
+    t_list: Iterable[TensorLike], clip_norm: TensorLike, use_norm: TensorLike = None, name: str | None = None
+) -> tuple[list[Any], Tensor]:
+    """Scale all the tensors alike so that their global norm is at most `clip_norm`. Returns them and the old norm."""
+    tensors = list(t_list)
+    norm = global_norm(tensors, name) if use_norm is None else use_norm
+    with name_scope(name, "clip_by_global_norm", [*tensors, clip_norm]) as scope:
+        norm = convert_to_tensor(norm)
+        scale = clip_norm * minimum(1.0 / norm, constant(1.0, norm.dtype) / clip_norm)
+        scale = where(is_finite(norm), scale, constant(float("nan"), norm.dtype))
+        return [
+            None if t is None else _like(t, identity(_values(t, f"t_{index}") * scale, f"{scope}_{index}"))
+            for index, t in enumerate(tensors)
+        ], norm

@@ -1,0 +1,215 @@
+"""Tensors made from a shape or a few numbers: zeros, ranges, one-hot rows."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from minigraph.graph import dims, dtypes
+from minigraph.graph.arrays import to_array
+from minigraph.graph.build import build, convert_to_tensor
+from minigraph.graph.dtypes import ANY, AXIS, FLOAT, INDEX, SIGNED, DType
+from minigraph.graph.opdef import Array, OpDef, Spec, not_differentiable, same_as_input
+from minigraph.graph.operand import NoValueYet, Operand, TensorLike
+from minigraph.graph.scopes import name_scope
+from minigraph.graph.tensor import Operation, Tensor
+from minigraph.graph.tensor_shape import as_dims
+from minigraph.ops import shaping
+from minigraph.ops.basic import cast, constant
+from minigraph.ops.broadcasting import UNBROADCAST
+from minigraph.ops.rules import Gradients, known_int, require, static_shape
+
+
+def filled(shape: Array, value: Array) -> Array:
+    require(value.ndim == 0)
+    return np.full(shape.tolist(), value, value.dtype)
+
+
+def _fill_shape(shape: Spec, value: Spec) -> Spec:
+    dims.with_rank(value.dims, 0, "the value")
+    return Spec(value.dtype, static_shape(shape))
+
+
+def fill_gradient(op: Operation, grad: Tensor) -> Gradients:
+    return [None, build(UNBROADCAST, grad, op.inputs[1])]
+
+
+FILL = OpDef("Fill", filled, _fill_shape, fill_gradient, {"dims": INDEX, "value": ANY}, "fill({0}, {1})", fresh=True)
+
+
+def fill(dims: TensorLike, value: TensorLike, name: str | None = None) -> Tensor:
+    return build(FILL, dims, value, name=name)
+
+
+def _element(number: int, dtype: DType) -> Array:
+    return to_array(b"" if dtype is dtypes.string else np.array(number), dtype)
+
+
+def _full(number: int, shape: TensorLike, dtype: Any, name: str | None, default_name: str) -> Tensor:
+    value = _element(number, dtypes.as_dtype(dtype))
+    with name_scope(name, default_name, [shape]) as scope:
+        try:
+            sizes = np.ravel(to_array(shape)).tolist()
+        except NoValueYet:
+            if not isinstance(shape, Operand):  # TensorFlow first tries to count the elements
+                dynamic = next(place for place, size in enumerate(shape) if isinstance(size, Operand))
+                shape[dynamic].graph.skip_nodes(_nodes_to_count(shape, dynamic))
+            return fill(convert_to_tensor(shape), constant(value), scope)
+        if math.prod(as_dims(sizes) or ()) < 1000:  # type: ignore[arg-type]
+            return constant(value, shape=sizes, name=scope)
+        return fill(constant(as_dims(sizes), name="shape_as_tensor"), constant(value), scope)
+
+
+def _nodes_to_count(shape: Any, first_tensor: int) -> int:
+    """A Mul for each size from the first tensor on and a Less, with a constant for each Python number."""
+    factors = [*([1] if first_tensor else []), *shape[first_tensor + 1 :], 1000]
+    return sum(1 if isinstance(factor, Operand) else 2 for factor in factors)
+
+
+def zeros(shape: TensorLike, dtype: Any = dtypes.float32, name: str | None = None) -> Tensor:
+    return _full(0, shape, dtype, name, "zeros")
+
+
+def ones(shape: TensorLike, dtype: Any = dtypes.float32, name: str | None = None) -> Tensor:
+    return _full(1, shape, dtype, name, "ones")
+
+
+def zeros_of(x: Array) -> Array:
+    return np.full(x.shape, b"", object) if x.dtype == object else np.zeros(x.shape, x.dtype)
+
+
+ZEROS_LIKE = OpDef("ZerosLike", zeros_of, same_as_input, not_differentiable, formula="0", shape_only=(0,), fresh=True)
+
+
+def zeros_like(tensor: TensorLike, dtype: Any = None, name: str | None = None, optimize: bool = True) -> Tensor:
+    with name_scope(name, "zeros_like", [tensor]) as scope:
+        x = convert_to_tensor(tensor, name="tensor")
+        dtype = dtypes.as_dtype(dtype or x.dtype)
+        if optimize and dims.is_full(x.dims):
+            return zeros(x.dims, dtype, scope)
+        return build(ZEROS_LIKE, x, name=scope) if dtype is x.dtype else zeros(shaping.shape(x), dtype, scope)
+
+
+def ones_like(tensor: TensorLike, dtype: Any = None, name: str | None = None, optimize: bool = True) -> Tensor:
+    with name_scope(name, "ones_like", [tensor]) as scope:
+        x = convert_to_tensor(tensor, name="tensor")
+        return ones(shaping.shape(x), dtype or x.dtype, scope)
+
+
+def _range_length(start: Any, limit: Any, delta: Any) -> int:
+    require(start.ndim == limit.ndim == delta.ndim == 0, "start, limit and delta must be single numbers")
+    require(delta != 0 and (start <= limit if delta > 0 else start >= limit), "delta must lead from start to limit")
+    return math.ceil(abs((limit - start) / delta))
+
+
+def stepped(start: Array, limit: Array, delta: Array) -> Array:
+    steps = np.full(_range_length(start, limit, delta), delta)
+    steps[:1] = start
+    return np.add.accumulate(steps, dtype=start.dtype)  # rounding builds up, as it does in TensorFlow
+
+
+def _range_shape(*bounds: Spec) -> Spec:
+    for bound in bounds:
+        dims.with_rank(bound.dims, 0, "each of start, limit and delta")
+    values = [bound.known for bound in bounds if bound.known is not None]
+    return Spec(bounds[0].dtype, (_range_length(*values) if len(values) == 3 else None,))
+
+
+RANGE = OpDef(
+    "Range",
+    stepped,
+    _range_shape,
+    not_differentiable,
+    {"start": SIGNED, "limit": SIGNED, "delta": SIGNED},
+    "range({0}, {1}, {2})",
+    fresh=True,
+)
+
+
+def range(
+    start: TensorLike, limit: TensorLike = None, delta: TensorLike = 1, dtype: Any = None, name: str = "range"
+) -> Tensor:
+    bounds = {"start": 0, "limit": start} if limit is None else {"start": start, "limit": limit}
+    with name_scope(name, "Range", [start, limit, delta]) as scope:
+        tensors = [convert_to_tensor(value, dtype, key) for key, value in {**bounds, "delta": delta}.items()]
+        if dtype is None:
+            widest = max((tensor.dtype for tensor in tensors), key=lambda dtype: (dtype.is_floating, dtype.size))
+            tensors = [cast(tensor, widest) for tensor in tensors]
+        return build(RANGE, *tensors, name=scope)
+
+
+def evenly_spaced(start: Array, stop: Array, num: Array) -> Array:
+    require(start.ndim == stop.ndim == 0 and num > 0)
+    points: Array = start + (stop - start) / start.dtype.type(max(num - 1, 1)) * np.arange(num, dtype=start.dtype)
+    points[-1] = stop if num > 1 else start
+    return points
+
+
+def _linspace_shape(start: Spec, stop: Spec, num: Spec) -> Spec:
+    dims.with_rank(dims.merge(start.dims, stop.dims), 0, "each of start and stop")
+    count = known_int(num, "num")
+    require(count is None or count > 0, "num must be at least 1")
+    return Spec(start.dtype, (count,))
+
+
+LINSPACE = OpDef(
+    "LinSpace",
+    evenly_spaced,
+    _linspace_shape,
+    not_differentiable,
+    {"start": FLOAT, "stop": FLOAT, "num": INDEX},
+    "linspace({0}, {1}, {2})",
+    fresh=True,
+)
+
+
+def linspace(start: TensorLike, stop: TensorLike, num: TensorLike, name: str | None = None) -> Tensor:
+    return build(LINSPACE, start, stop, num, name=name)
+
+
+def marked(indices: Array, depth: Array, on: Array, off: Array, axis: int) -> Array:
+    require(on.ndim == off.ndim == 0 and depth >= 0)
+    rows = np.where(indices[..., None] == np.arange(depth), on, off)
+    return rows if axis == -1 else np.moveaxis(rows, -1, axis)
+
+
+def _one_hot_shape(indices: Spec, depth: Spec, on: Spec, off: Spec, axis: int) -> Spec:
+    dims.with_rank(dims.merge(on.dims, off.dims), 0, "each of on_value and off_value")
+    size = known_int(depth, "depth")
+    require(axis >= -1 and (size is None or size >= 0), "axis must be at least -1, and depth at least 0")
+    if indices.dims is None:
+        return Spec(on.dtype, None)
+    place = dims.positive_axis(axis, len(indices.dims) + 1)
+    return Spec(on.dtype, (*indices.dims[:place], size, *indices.dims[place:]))
+
+
+_LABEL = dtypes.Kind("uint8, int32 or int64", INDEX.allowed | {dtypes.uint8}, dtypes.int32)
+ONE_HOT = OpDef(
+    "OneHot",
+    marked,
+    _one_hot_shape,
+    not_differentiable,
+    {"indices": _LABEL, "depth": AXIS, "on_value": ANY, "off_value": ANY},
+    "one_hot({0}, {1})",
+    fresh=True,
+)
+
+
+def one_hot(
+    indices: TensorLike,
+    depth: TensorLike,
+    on_value: TensorLike = None,
+    off_value: TensorLike = None,
+    axis: int | None = None,
+    dtype: Any = None,
+    name: str | None = None,
+) -> Tensor:
+    """A row of `depth` elements for each index. An index out of range gives a row with none on."""
+    with name_scope(name, "one_hot", [indices, depth, on_value, off_value]) as scope:
+        given = [convert_to_tensor(value).dtype for value in (on_value, off_value) if value is not None]
+        dtype = dtypes.as_dtype(dtype or (given[0] if given else dtypes.float32))
+        if any(other is not dtype for other in given):
+            raise TypeError(f"on_value and off_value must both be {dtype.name}.")
+        on = constant(_element(1, dtype), name="on_value") if on_value is None else on_value
+        off = constant(_element(0, dtype), name="off_value") if off_value is None else off_value
+        return build(ONE_HOT, indices, depth, on, off, name=scope, axis=-1 if axis is None else axis)

@@ -1,0 +1,244 @@
+"""Softmax and the cross-entropy losses. Each subtracts the largest logit first, so that exp cannot overflow."""
+
+from typing import Any
+
+import numpy as np
+
+from minigraph.graph import dims
+from minigraph.graph.build import build, convert_to_tensor
+from minigraph.graph.dtypes import FLOAT, INDEX
+from minigraph.graph.opdef import Array, OpDef, Spec
+from minigraph.graph.operand import Operand, TensorLike
+from minigraph.graph.scopes import name_scope
+from minigraph.graph.tensor import Operation, Tensor
+from minigraph.ops.arithmetic import add
+from minigraph.ops.basic import cast, stop_gradient
+from minigraph.ops.broadcasting import UNBROADCAST
+from minigraph.ops.creation import zeros_like
+from minigraph.ops.functions import exp, log1p
+from minigraph.ops.gathering import check_indices
+from minigraph.ops.logic import where
+from minigraph.ops.reductions import reduce_sum
+from minigraph.ops.rules import Gradients, either_spelling, require
+from minigraph.ops.shaping import expand_dims, shape
+from minigraph.ops.summing import add_up, row_maxima
+
+
+def _exponentials(logits: Array, axis: int) -> tuple[Array, Array, Array]:
+    """The shifted logits, their exponentials, and the sums of those."""
+    axis = dims.positive_axis(axis, logits.ndim)
+    shifted = logits - row_maxima(logits, axis)
+    powers = np.exp(shifted)
+    return shifted, powers, add_up(powers, (axis,), keepdims=True)
+
+
+def probabilities(logits: Array, axis: int = -1) -> Array:
+    _, powers, sums = _exponentials(logits, axis)
+    return np.divide(powers, sums, powers)  # type: ignore[no-any-return]
+
+
+def _softmax_shape(logits: Spec, axis: int) -> Spec:
+    if logits.dims is not None:
+        dims.positive_axis(axis, len(logits.dims))
+    return Spec(logits.dtype, logits.dims)
+
+
+def _through_softmax(grad: Tensor, y: Tensor, axis: int) -> Tensor:
+    """Raising one logit raises its own probability and lowers all the others."""
+    return (grad - reduce_sum(grad * y, axis, keepdims=True)) * y
+
+
+def softmax_gradient(op: Operation, grad: Tensor) -> Gradients:
+    return [_through_softmax(grad, op.outputs[0], op.attrs["axis"])]
+
+
+SOFTMAX = OpDef(
+    "Softmax", probabilities, _softmax_shape, softmax_gradient, {"logits": FLOAT}, "softmax({0})", fresh=True
+)
+
+
+def log_probabilities(logits: Array, axis: int = -1) -> Array:
+    shifted, _, sums = _exponentials(logits, axis)
+    return np.subtract(shifted, np.log(sums), shifted)  # type: ignore[no-any-return]
+
+
+def log_softmax_gradient(op: Operation, grad: Tensor) -> Gradients:
+    return [grad - reduce_sum(grad, op.attrs["axis"], keepdims=True) * exp(op.outputs[0])]
+
+
+LOG_SOFTMAX = OpDef(
+    "LogSoftmax",
+    log_probabilities,
+    _softmax_shape,
+    log_softmax_gradient,
+    SOFTMAX.inputs,
+    "log_softmax({0})",
+    fresh=True,
+)
+
+
+def _axis(axis: Any, dim: Any) -> int:
+    axis = either_spelling("axis", axis, "dim", dim)
+    if isinstance(axis, Operand):
+        raise TypeError("The axis of a softmax must be a Python int.")
+    return -1 if axis is None else int(axis)
+
+
+def _along(definition: OpDef, logits: TensorLike, axis: int, name: str | None) -> Tensor:
+    result = build(definition, logits, name=name, axis=axis)
+    if axis != -1 and axis + 1 != len(result.dims or ()):
+        result.graph.skip_nodes(29)  # TensorFlow transposes there and back
+    return result
+
+
+def softmax(logits: TensorLike, axis: int | None = None, name: str | None = None, dim: int | None = None) -> Tensor:
+    return _along(SOFTMAX, logits, _axis(axis, dim), name)
+
+
+def log_softmax(logits: TensorLike, axis: int | None = None, name: str | None = None, dim: int | None = None) -> Tensor:
+    return _along(LOG_SOFTMAX, logits, _axis(axis, dim), name)
+
+
+# Each cross-entropy op has two outputs: the loss, and the error (probabilities − labels), which is its slope.
+
+
+def cross_entropy(logits: Array, labels: Array, axis: int = -1) -> list[Array]:
+    if labels.shape != logits.shape:
+        require(labels.ndim == logits.ndim or labels.size == logits.shape[axis])
+        labels = np.broadcast_to(labels, logits.shape)
+    shifted, powers, sums = _exponentials(logits, axis)
+    surprise = np.subtract(np.log(sums), shifted, shifted)
+    loss = add_up(np.multiply(surprise, labels, surprise), (axis % logits.ndim,))
+    return [loss, np.subtract(np.divide(powers, sums, powers), labels, powers)]
+
+
+def _cross_entropy_shape(logits: Spec, labels: Spec, axis: int) -> list[Spec]:
+    require(
+        dims.compatible(dims.broadcast(logits.dims, labels.dims), logits.dims),
+        "labels must have the shape of logits. For class numbers use sparse_softmax_cross_entropy_with_logits",
+    )
+    if logits.dims is None:
+        return [Spec(logits.dtype, None)] * 2
+    place = dims.positive_axis(axis, len(logits.dims))
+    return [Spec(logits.dtype, logits.dims[:place] + logits.dims[place + 1 :]), Spec(logits.dtype, logits.dims)]
+
+
+def _logits_gradient(op: Operation, grad: Tensor | None, error_grad: Tensor | None, axis: int) -> Tensor:
+    terms = [] if grad is None else [expand_dims(grad, axis) * op.outputs[1]]
+    if error_grad is not None:  # only in a second derivative
+        terms.append(_through_softmax(error_grad, softmax(op.inputs[0], axis), axis))
+    return sum(terms[1:], terms[0])
+
+
+def cross_entropy_gradient(op: Operation, grad: Tensor | None, error_grad: Tensor | None) -> Gradients:
+    (logits, labels), axis = op.inputs, op.attrs["axis"]
+    terms = [] if grad is None else [expand_dims(grad, axis) * log_softmax(logits, axis)]
+    terms += [] if error_grad is None else [error_grad]
+    return [_logits_gradient(op, grad, error_grad, axis), build(UNBROADCAST, -sum(terms[1:], terms[0]), labels)]
+
+
+CROSS_ENTROPY = OpDef(
+    "SoftmaxCrossEntropyWithLogits",
+    cross_entropy,
+    _cross_entropy_shape,
+    cross_entropy_gradient,
+    {"features": FLOAT, "labels": FLOAT},
+    "−sum({1} · log_softmax({0}))",
+    fresh=True,
+)
+
+
+def softmax_cross_entropy_with_logits_v2(
+    labels: TensorLike, logits: TensorLike, axis: int | None = None, name: str | None = None, dim: int | None = None
+) -> Tensor:
+    """The loss of each row, where a row of `labels` is a probability for each class."""
+    with name_scope(name, "softmax_cross_entropy_with_logits", [logits, labels]) as scope:
+        logits = convert_to_tensor(logits, name="logits")
+        labels = cast(convert_to_tensor(labels, name="labels"), logits.dtype)
+        logits.graph.skip_nodes(31)  # TensorFlow flattens both to matrices, and reshapes the result
+        return build(CROSS_ENTROPY, logits, labels, name=scope, axis=_axis(axis, dim))
+
+
+def _by_keyword(sentinel: Any, labels: TensorLike, logits: TensorLike) -> None:
+    if sentinel is not None or labels is None or logits is None:
+        raise ValueError(
+            "Name both arguments, as in (labels=y, logits=z). Their order was swapped between TensorFlow versions, "
+            "so a call by position could mean either."
+        )
+
+
+def softmax_cross_entropy_with_logits(
+    _sentinel: Any = None,
+    labels: TensorLike = None,
+    logits: TensorLike = None,
+    dim: int = -1,
+    name: str | None = None,
+    axis: int | None = None,
+) -> Tensor:
+    """Like the _v2 form, but no gradient flows into the labels."""
+    _by_keyword(_sentinel, labels, logits)
+    with name_scope(name, "softmax_cross_entropy_with_logits_sg", [logits, labels]) as scope:
+        labels = stop_gradient(labels, "labels_stop_gradient")
+    return softmax_cross_entropy_with_logits_v2(labels, logits, axis, scope, None if dim == -1 else dim)
+
+
+def sparse_cross_entropy(logits: Array, labels: Array) -> list[Array]:
+    require(logits.ndim and labels.shape == logits.shape[:-1])
+    classes = logits.shape[-1]
+    check_indices(labels, classes, "label")
+    shifted, powers, sums = _exponentials(np.ascontiguousarray(logits), -1)
+    chosen = np.arange(0, logits.size, classes or 1) + labels.reshape(-1)
+    error = np.divide(powers, sums, powers)
+    error.reshape(-1)[chosen] -= 1
+    return [(np.log(sums).reshape(-1) - shifted.take(chosen)).reshape(labels.shape), error]
+
+
+def _sparse_shape(logits: Spec, labels: Spec) -> list[Spec]:
+    rows = None if logits.dims is None else logits.dims[:-1]
+    require(
+        logits.dims != () and dims.compatible(rows, labels.dims),
+        "labels must hold one class number for each row of logits. "
+        "For one-hot labels use softmax_cross_entropy_with_logits",
+    )
+    return [Spec(logits.dtype, dims.merge(rows, labels.dims)), Spec(logits.dtype, logits.dims)]
+
+
+def sparse_cross_entropy_gradient(op: Operation, grad: Tensor | None, error_grad: Tensor | None) -> Gradients:
+    return [_logits_gradient(op, grad, error_grad, -1)]
+
+
+SPARSE_CROSS_ENTROPY = OpDef(
+    "SparseSoftmaxCrossEntropyWithLogits",
+    sparse_cross_entropy,
+    _sparse_shape,
+    sparse_cross_entropy_gradient,
+    {"features": FLOAT, "labels": INDEX},
+    "−log_softmax({0})[{1}]",
+    fresh=True,
+)
+
+
+def sparse_softmax_cross_entropy_with_logits(
+    _sentinel: Any = None, labels: TensorLike = None, logits: TensorLike = None, name: str | None = None
+) -> Tensor:
+    """The loss of each row, where a label is the number of the right class."""
+    _by_keyword(_sentinel, labels, logits)
+    with name_scope(name, "SparseSoftmaxCrossEntropyWithLogits", [labels, logits]):
+        labels, logits = convert_to_tensor(labels), convert_to_tensor(logits)
+        shape(labels)  # TensorFlow builds this node and does not use it
+        return build(SPARSE_CROSS_ENTROPY, logits, labels, name=name)
+
+
+def sigmoid_cross_entropy_with_logits(
+    _sentinel: Any = None, labels: TensorLike = None, logits: TensorLike = None, name: str | None = None
+) -> Tensor:
+    """max(x, 0) − x·z + log(1 + e^−|x|), for logit x and label z."""
+    _by_keyword(_sentinel, labels, logits)
+    with name_scope(name, "logistic_loss", [logits, labels]) as scope:
+        x, z = convert_to_tensor(logits, name="logits"), convert_to_tensor(labels, name="labels")
+        require(dims.compatible(x.dims, z.dims), f"logits {x.shape} and labels {z.shape} must have the same shape.")
+        # `where`, not relu and abs, whose slopes of 0 at x = 0 would give the wrong gradient there.
+        zeros = zeros_like(x)
+        positive = x >= zeros
+        rectified, minus_abs = where(positive, x, zeros), where(positive, -x, x)
+        return add(rectified - x * z, log1p(exp(minus_abs)), scope)

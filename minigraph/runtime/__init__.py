@@ -1,0 +1,1 @@
+"""Running a graph: plan what is needed, then run the plan."""

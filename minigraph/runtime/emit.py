@@ -1,0 +1,57 @@
+"""A plan as straight-line Python, which runs without the bookkeeping of `walk`:
+
+    def run(v0, v1):
+        v2 = c0(v0, c1)
+        v2 = c2(v2, v1)
+        return [v2]
+
+Kernels, constants and attributes are all reached through such made-up names, so no text of the user's becomes code.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from minigraph.graph import dims
+from minigraph.graph.opdef import Spec
+from minigraph.runtime.failures import explained
+from minigraph.runtime.plan import Plan
+
+_FIRST_LINE = 3  # of the first step, after `def` and `try`
+
+
+def emit(plan: Plan) -> Callable[..., list[Any]]:
+    namespace: dict[str, Any] = {}
+    names: dict[Spec, str] = {}
+    spare: list[str] = []  # the names of dead values; using one again frees its array
+
+    def constant(value: Any) -> str:
+        name = f"c{len(namespace)}"
+        namespace[name] = value
+        return name
+
+    def variable(value: Spec) -> str:
+        names[value] = spare.pop() if spare else f"v{len(names)}"
+        return names[value]
+
+    names.update((value, constant(array)) for value, array in plan.constants.items())
+    lines = [f"def run({', '.join(map(variable, plan.arguments))}):", " try:"]
+    for step in plan.steps:
+        arguments = [names[value] for value in step.inputs] + [f"{key}={constant(a)}" for key, a in step.attrs.items()]
+        dead_inputs = [value for value in step.last_uses if value not in step.outputs]
+        spare += [names[value] for value in dead_inputs]
+        targets = ", ".join(map(variable, step.outputs))
+        line = f"  {f'[{targets}]' if step.returns_list else targets} = {constant(step.kernel)}({', '.join(arguments)})"
+        spare += [names[value] for value in step.last_uses if value in step.outputs]
+        large = [names[value] for value in step.last_uses if (dims.count(value.dims) or 1024) >= 1024]
+        lines.append(line + "".join(f"; del {name}" for name in large if name in spare[-len(step.last_uses) :]))
+    lines.append(f"  return [{', '.join(names[value] for value in plan.results)}]")
+    lines += [" except Exception as error:", "  fail(error, locals())"]
+
+    def fail(error: Exception, variables: dict[str, Any]) -> None:
+        step = plan.steps[error.__traceback__.tb_lineno - _FIRST_LINE]  # type: ignore[union-attr]
+        values = namespace | variables
+        raise explained(error, step.op, [values[names[value]] for value in step.inputs])
+
+    namespace["fail"] = fail
+    exec(compile("\n".join(lines), "<minigraph plan>", "exec"), namespace)
+    return namespace["run"]  # type: ignore[no-any-return]

@@ -1,0 +1,108 @@
+"""What to tell the user when a feed or a run goes wrong."""
+
+import reprlib
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from minigraph.graph import dims, dtypes, errors
+from minigraph.graph.build import spec_of
+from minigraph.graph.opdef import Spec
+from minigraph.graph.operand import NoValueYet
+from minigraph.graph.tensor import Operation, Tensor
+from minigraph.ops.state import Cell
+
+_FROM_PYTHON = {
+    MemoryError: errors.ResourceExhaustedError,
+    StopIteration: errors.OutOfRangeError,
+    NotImplementedError: errors.UnimplementedError,
+    ValueError: errors.InvalidArgumentError,
+    TypeError: errors.InvalidArgumentError,
+}
+
+
+def explained(error: Exception, op: Operation, inputs: Sequence[Any]) -> BaseException:
+    """A kernel's exception as TensorFlow's type of error, with the op, its inputs and the user's line."""
+    if isinstance(error, errors.OpError) or type(error).__name__ == "BdbQuit":
+        return error
+    own_code = op.type == "PyFunc" or not getattr(op.definition.kernel, "__module__", "").startswith(
+        ("minigraph", "numpy")
+    )
+    default = errors.UnknownError if op.type == "PyFunc" else errors.InvalidArgumentError
+    kind = next((ours for theirs, ours in _FROM_PYTHON.items() if isinstance(error, theirs)), default)
+    specs = [_spec(value) for value in inputs]
+    problem = f"{type(error).__name__}: {error}" if own_code else _ask_shape_rule(op, specs) or str(error)
+    lines = [f"Cannot run '{op.name}' ({op.type}): {problem.strip().rstrip('.')}."]
+    if len(specs) == len(op.inputs) > 0:
+        lines.append(
+            "  inputs: " + ", ".join(f"'{tensor.name}' {spec.summary()}" for tensor, spec in zip(op.inputs, specs))
+        )
+    lines.append(f"  built {'for the gradient of the op ' if op.step else ''}at {op.origin.quoted()}")
+    if "shape" in problem or "matrix" in problem:
+        lines.append("Check the shapes that you feed. Placeholders with a shape catch such mistakes sooner.")
+    failure = kind(None, op, "\n".join(lines))
+    failure.__cause__ = error if own_code else None  # the traceback of the user's own function is worth seeing
+    return failure
+
+
+def _spec(value: Any) -> Spec:
+    if isinstance(value, Cell):
+        return Spec(value.op.outputs[0].dtype, value.shape if value.value is None else value.value.shape)
+    return spec_of(np.asarray(value)) if isinstance(value, np.ndarray | np.generic) else Spec(dtypes.variant, None)
+
+
+def _ask_shape_rule(op: Operation, specs: list[Spec]) -> str | None:
+    """Now that the real shapes are known, the shape rule can usually say more than NumPy did."""
+    try:
+        op.definition.infer(*specs, **op.attrs)
+    except ValueError as mismatch:
+        return str(mismatch)
+    except Exception:
+        return None
+    return None
+
+
+def missing_feed(op: Operation) -> errors.OpError:
+    return errors.InvalidArgumentError(
+        None,
+        op,
+        f"You must feed a value for placeholder tensor '{op.name}', of {op.outputs[0].summary()}: this run needs it.\n"
+        f"  built at {op.origin.quoted()}\nAdd it to the feed_dict: sess.run(..., feed_dict={{placeholder: value}}).",
+    )
+
+
+def wrong_shape(tensor: Tensor, shape: Any) -> ValueError:
+    wanted = tensor.dims or ()
+    cure = "Reshape the value, or write None in the placeholder's shape for a size that varies."
+    if len(shape) == len(wanted) - 1 and dims.compatible((*shape, 1), wanted):
+        cure = "Make it a column: np.reshape(value, (-1, 1))."
+    elif len(shape) == len(wanted) - 1 and dims.compatible((1, *shape), wanted):
+        cure = "One example still needs a batch axis: feed [value]."
+    return ValueError(
+        f"Cannot feed value of shape {shape} for Tensor '{tensor.name}', which has shape '{tensor.shape}'.\n"
+        f"  built at {tensor.op.origin.quoted()}\n{cure}"
+    )
+
+
+def unfeedable(tensor: Tensor, value: Any, error: Exception) -> Exception:
+    problem = (
+        "A feed is numbers, such as a list or a NumPy array, never a tensor. Run the tensor first, and feed its result."
+        if isinstance(error, NoValueYet)
+        else f"It is not a rectangular array of {tensor.dtype.name}: {error}"
+    )
+    return (TypeError if isinstance(error, TypeError | OverflowError) else ValueError)(
+        f"Cannot feed {reprlib.repr(value)} to '{tensor.name}'. {problem}\n  built at {tensor.op.origin.quoted()}"
+    )
+
+
+def unfetchable(fetch: Any) -> TypeError:
+    cure = "Fetch a tensor, an op, a variable or a name, or a list, tuple or dict of those."
+    if fetch is None:
+        cure = "Is it a gradient that is None, or the result of a function that returns nothing, or of running an op?"
+    elif isinstance(fetch, np.ndarray | np.generic | float | int | bytes):
+        cure = (
+            "This is a result, not a tensor. After `cost = sess.run(cost)` the name no longer holds the tensor: "
+            "give the result a name of its own, as in `cost_value = sess.run(cost)`."
+        )
+    return TypeError(f"Cannot fetch {reprlib.repr(fetch)}, of type {type(fetch).__name__}. {cure}")

@@ -1,0 +1,60 @@
+"""A Plan is a list of kernel calls in an order that works. `walk` runs one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from minigraph.graph.opdef import OpDef, Spec
+from minigraph.graph.tensor import Operation
+from minigraph.runtime.failures import explained
+
+
+@dataclass(eq=False, slots=True)
+class Step:
+    """outputs = kernel(*inputs, **attrs). A value is named by its tensor, or by a bare Spec if it has none."""
+
+    definition: OpDef
+    kernel: Callable[..., Any]
+    inputs: list[Spec]
+    outputs: Sequence[Spec]
+    attrs: dict[str, Any]
+    op: Operation  # the op that this step runs, or prepares for
+    returns_list: bool = False
+    last_uses: Sequence[Spec] = ()  # the values that no later step needs
+
+
+@dataclass(eq=False)
+class Plan:
+    arguments: list[Spec]
+    constants: dict[Spec, Any]
+    steps: list[Step]
+    results: list[Spec]
+
+    def mark_last_uses(self) -> Plan:
+        needed = {*self.results, *self.constants}
+        for step in reversed(self.steps):
+            step.last_uses = last_uses = []
+            for value in (*step.inputs, *step.outputs):
+                if value not in needed:
+                    needed.add(value)
+                    last_uses.append(value)
+        return self
+
+
+def walk(plan: Plan, *arguments: Any) -> list[Any]:
+    values = plan.constants | dict(zip(plan.arguments, arguments))
+    for step in plan.steps:
+        inputs = [values[value] for value in step.inputs]
+        try:
+            result = step.kernel(*inputs, **step.attrs)
+        except Exception as error:
+            raise explained(error, step.op, inputs) from error.__cause__
+        if step.returns_list:
+            values.update(zip(step.outputs, result))
+        else:
+            values[step.outputs[0]] = result
+        for value in step.last_uses:
+            del values[value]
+    return [values[value] for value in plan.results]

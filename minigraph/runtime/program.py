@@ -1,0 +1,41 @@
+"""A plan that gets faster with use. Generating code costs as much as twenty walks, so the first runs only walk."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from minigraph.graph.dims import Dims
+from minigraph.runtime.emit import emit
+from minigraph.runtime.plan import Plan, walk
+
+Shapes = tuple[Dims, ...]
+Form = Callable[..., list[Any]]
+
+
+class Program:
+    walks_first = 2  # runs before any code is generated
+    most_forms = 8  # sets of argument shapes that get code of their own; all others share one form
+    most_steps = 50_000  # Python needs too much memory to compile a longer function
+
+    def __init__(self, plan: Plan, check: Callable[[Shapes], None] | None = None) -> None:
+        self.plan = plan
+        self.check = check  # raises if the arguments' shapes are wrong
+        self.runs = 0
+        self.forms: dict[Shapes | None, Form] = {}
+
+    def __call__(self, *arguments: Any) -> list[Any]:
+        shapes = tuple([argument.shape for argument in arguments])
+        return (self.forms.get(shapes) or self._form_for(shapes))(*arguments)
+
+    def _form_for(self, shapes: Shapes) -> Form:
+        if self.check:
+            self.check(shapes)
+        self.runs += 1
+        if self.runs <= self.walks_first or len(self.plan.steps) > self.most_steps:
+            return partial(walk, self.plan)
+        key = shapes if len(self.forms) < self.most_forms else None
+        if key not in self.forms:
+            from minigraph.runtime.fast import speed_up  # scripts that run nothing twice never load it
+
+            self.forms[key] = emit(speed_up(self.plan, key))
+        return self.forms[key]

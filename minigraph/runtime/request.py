@@ -1,0 +1,72 @@
+"""One combination of fetches and feeds, checked and planned once, and then run many times."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+
+from minigraph.graph import dims, nest
+from minigraph.graph.graph import Graph
+from minigraph.graph.operand import Operand
+from minigraph.graph.tensor import Operation, Tensor
+from minigraph.ops.gathering import IndexedSlices, IndexedSlicesValue
+from minigraph.runtime import failures
+from minigraph.runtime.planner import StateOf, plan_run
+from minigraph.runtime.program import Program, Shapes
+
+
+class Request:
+    def __init__(self, graph: Graph, fetches: Sequence[Any], feeds: Sequence[Any], state_of: StateOf) -> None:
+        self.graph = graph
+        self.feeds = [self._feed(key) for key in feeds]
+        self.feed_types = [tensor.dtype.numpy for tensor in self.feeds]
+        self.layout = [self._fetch(fetch) for fetch in fetches]
+        self.fetches: list[Tensor | Operation] = nest.flatten(self.layout)
+        self.has_sparse = len(self.fetches) != len(fetches)
+        self.program = Program(plan_run(self.fetches, self.feeds, state_of), self.check_shapes)
+
+    def _element(self, obj: Any) -> Tensor | Operation:
+        try:
+            element = self.graph.as_graph_element(obj)
+        except KeyError as error:
+            raise ValueError(error.args[0]) from None
+        op = element if isinstance(element, Operation) else element.op
+        if op.block:
+            raise ValueError(op.block.cannot_leave(op))
+        return element
+
+    def _fetch(self, fetch: Any) -> Any:
+        check_fetchable([fetch])
+        if isinstance(fetch, IndexedSlices):
+            parts: list[Any] = [fetch.values, fetch.indices, fetch.dense_shape]
+            return IndexedSlicesValue(*[self._element(fetch.op if part is None else part) for part in parts])
+        return self._element(fetch)
+
+    def _feed(self, key: Any) -> Tensor:
+        try:
+            tensor = self._element(key)
+        except (TypeError, ValueError) as error:
+            raise TypeError(f"Cannot use {key!r} as a key of feed_dict. {error}") from None
+        if isinstance(tensor, Operation):
+            raise TypeError(f"Cannot feed the op '{tensor.name}'. Feed its output, '{tensor.name}:0'.")
+        return tensor
+
+    def arrays(self, values: Collection[Any]) -> list[Any]:
+        """The fed values, each as an array of its tensor's dtype."""
+        arrays: list[Any] = []
+        try:
+            arrays += map(np.asarray, values, self.feed_types)
+        except (TypeError, ValueError, OverflowError) as error:
+            raise failures.unfeedable(self.feeds[len(arrays)], list(values)[len(arrays)], error) from None
+        return arrays
+
+    def check_shapes(self, shapes: Shapes) -> None:
+        for tensor, shape in zip(self.feeds, shapes):
+            if not dims.compatible(tensor.dims, shape):
+                raise failures.wrong_shape(tensor, shape)
+
+
+def check_fetchable(fetches: Sequence[Any]) -> None:
+    for fetch in fetches:
+        if not isinstance(fetch, Operand | Operation | str):
+            raise failures.unfetchable(fetch) from None

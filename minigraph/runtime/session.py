@@ -1,0 +1,132 @@
+"""The Session: it holds the values of a graph's variables, and runs the parts of the graph that you ask for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, ExitStack
+from functools import lru_cache, partial
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from minigraph.graph import dims, nest
+from minigraph.graph.arrays import to_array
+from minigraph.graph.defaults import pushed, stacks
+from minigraph.graph.graph import Graph, get_default_graph
+from minigraph.graph.tensor import Operation
+from minigraph.ops.state import cell_of
+from minigraph.runtime import failures
+from minigraph.runtime.request import Request, check_fetchable
+
+MOST_PLANS = 256  # per session; the least recently used one is dropped
+
+
+class States(dict[Operation, Any]):
+    """Each stateful op's state, made on first use: a variable's Cell, a random op's Stream."""
+
+    def __missing__(self, op: Operation) -> Any:
+        assert op.definition.state
+        return self.setdefault(op, op.definition.state(op))
+
+
+class Session:
+    # The debugger puts a function here to take runs over: interceptor(session, request, arrays) -> results.
+    interceptor: ClassVar[Callable[[Session, Request, list[Any]], list[Any]] | None] = None
+
+    def __init__(self, target: str = "", graph: Graph | None = None, config: Any = None) -> None:
+        if not isinstance(target, str | bytes | None):
+            raise TypeError(f"The first argument is a server's address, not {target!r}. Did you mean graph=...?")
+        if target:
+            raise NotImplementedError("minigraph does not have clusters. Leave `target` empty.")
+        if not isinstance(graph, Graph | None):
+            raise TypeError(f"graph must be a tf.Graph, not {graph!r}.")
+        self.graph = graph or get_default_graph()
+        self.states = States()
+        self._closed = False
+        self._request = lru_cache(MOST_PLANS)(partial(_new_request, self.graph, self.states))
+        self._entered = ExitStack()
+
+    @np.errstate(all="ignore")  # overflow gives inf and nan quietly, as it does in TensorFlow
+    def run(
+        self, fetches: Any, feed_dict: Mapping[Any, Any] | None = None, options: Any = None, run_metadata: Any = None
+    ) -> Any:
+        """Compute `fetches`, taking the tensors in `feed_dict` as given. The result is nested as `fetches` is."""
+        self._check_open()
+        leaves, feeds = nest.flatten(fetches), feed_dict or {}
+        try:
+            request = self._request(self.graph.variables_keep_shape, len(leaves), *leaves, *feeds)
+        except TypeError:
+            check_fetchable(leaves)  # an array cannot even be looked up in the cache
+            if any(isinstance(key, tuple) for key in feeds):
+                return self.run(fetches, _unpacked(feeds))
+            raise
+        arrays = request.arrays(feeds.values())
+        results = Session.interceptor(self, request, arrays) if Session.interceptor else request.program(*arrays)
+        return nest.pack(fetches, nest.pack(request.layout, results) if request.has_sparse else results)
+
+    def load(self, values: Mapping[Any, Any]) -> None:
+        """Set variables without adding ops to the graph. If any value does not fit, none is set."""
+        self._check_open()
+        writes = []
+        for variable, value in values.items():
+            tensor = cell_of(self.graph.as_graph_element(variable))
+            array = to_array(np.asarray(value, tensor.dtype.numpy), tensor.dtype)
+            if not dims.compatible(tensor.dims, array.shape):
+                raise failures.wrong_shape(tensor, array.shape)
+            writes.append((self.states[tensor.op], array))
+        for cell, array in writes:
+            with cell.lock:
+                cell.value = array
+
+    @property
+    def graph_def(self) -> Any:
+        return self.graph.as_graph_def()
+
+    def as_default(self) -> AbstractContextManager[Self]:
+        """Inside, `tensor.eval()` and `op.run()` use this session."""
+        return pushed(stacks.sessions, self)  # type: ignore[return-value]
+
+    def close(self) -> None:
+        self._closed = True
+        self._request.cache_clear()
+        self.states.clear()
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise RuntimeError("Attempted to use a closed Session. It closes at the end of its `with` block.")
+
+    def __enter__(self) -> Self:
+        self._entered.enter_context(self.graph.as_default())
+        return self._entered.enter_context(self.as_default())
+
+    def __exit__(self, *exception: object) -> None:
+        self._entered.close()
+        self.close()
+
+
+def _new_request(graph: Graph, states: States, keep_shape: bool, fetch_count: int, *keys: Any) -> Request:
+    """`keep_shape` is here to be part of the cache's key: code generated while it was true relies on it."""
+    return Request(graph, keys[:fetch_count], keys[fetch_count:], states.__getitem__)
+
+
+def _unpacked(feeds: Mapping[Any, Any]) -> dict[Any, Any]:
+    """A key may be a tuple of tensors, with a value for each."""
+    pairs = (zip(key, value, strict=True) if isinstance(key, tuple) else [(key, value)] for key, value in feeds.items())
+    return {key: value for group in pairs for key, value in group}
+
+
+class InteractiveSession(Session):
+    """A session that is the default from the start, until it is closed."""
+
+    def __init__(self, target: str = "", graph: Graph | None = None, config: Any = None) -> None:
+        super().__init__(target, graph, config)
+        # Plain entries, not open `with` blocks, so that they stay even if the script keeps no reference to us.
+        self._defaults: list[tuple[list[Any], Any]] = [(stacks.sessions, self)] + [(stacks.graphs, graph)] * bool(graph)
+        for stack, item in self._defaults:
+            stack.append(item)
+
+    def close(self) -> None:
+        super().close()
+        while self._defaults:
+            stack, item = self._defaults.pop()
+            stack.remove(item)

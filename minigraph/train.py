@@ -1,0 +1,52 @@
+"""`tf.train`: optimizers, the global step and checkpoints. It is the only part of minigraph that imports `optim`."""
+
+import os
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from minigraph.namespace import publish
+from minigraph.variables.global_step import create_global_step, get_global_step, get_or_create_global_step, global_step
+
+_found = getattr(find_spec("optim"), "origin", None)
+if _found and os.path.dirname(os.path.dirname(_found)) != os.path.dirname(os.path.dirname(__file__)):
+    raise ImportError(f"{_found} hides minigraph's own `optim` package, which tf.train needs. Please rename it.")
+
+from optim import (  # noqa: E402
+    AdadeltaOptimizer,
+    AdagradOptimizer,
+    AdamOptimizer,
+    GradientDescentOptimizer,
+    MomentumOptimizer,
+    Optimizer,
+    RMSPropOptimizer,
+    exponential_decay,
+)
+
+if TYPE_CHECKING:  # at run time these load on first use
+    from minigraph.storage.events import summary_iterator
+    from minigraph.storage.saver import (
+        NewCheckpointReader,
+        Saver,
+        checkpoint_exists,
+        get_checkpoint_state,
+        latest_checkpoint,
+        list_variables,
+        load_checkpoint,
+        load_variable,
+    )
+
+__all__ = [
+    "AdadeltaOptimizer", "AdagradOptimizer", "AdamOptimizer", "GradientDescentOptimizer", "MomentumOptimizer",
+    "NewCheckpointReader", "Optimizer", "RMSPropOptimizer", "Saver", "checkpoint_exists", "create_global_step",
+    "exponential_decay", "get_checkpoint_state", "get_global_step", "get_or_create_global_step", "global_step",
+    "latest_checkpoint", "list_variables", "load_checkpoint", "load_variable", "summary_iterator",
+]  # fmt: skip
+
+publish(
+    __name__,
+    {
+        **{name: f"minigraph.storage.saver:{name}" for name in __all__ if name not in globals()},
+        "summary_iterator": "minigraph.storage.events:summary_iterator",
+        "SummaryWriter": "minigraph.summary:FileWriter",  # TensorFlow 0.x
+    },
+)

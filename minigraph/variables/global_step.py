@@ -1,0 +1,37 @@
+"""The variable that counts training steps."""
+
+from typing import Any
+
+from minigraph.graph import dtypes
+from minigraph.graph.graph import Graph, get_default_graph
+from minigraph.graph.scopes import GraphKeys
+from minigraph.runtime.session import Session
+from minigraph.variables.initializers import zeros_initializer
+from minigraph.variables.sharing import get_variable
+
+
+def get_global_step(graph: Graph | None = None) -> Any:
+    """The graph's global step: the one in its collection, or else one named global_step, or else None."""
+    graph = graph or get_default_graph()
+    named = [
+        variable for variable in graph.get_collection(GraphKeys.GLOBAL_VARIABLES) if variable.op.name == "global_step"
+    ]
+    return next(iter(graph.get_collection(GraphKeys.GLOBAL_STEP) or named), None)
+
+
+def create_global_step(graph: Graph | None = None) -> Any:
+    graph = graph or get_default_graph()
+    if get_global_step(graph) is not None:
+        raise ValueError("The graph has a global step already. Use tf.train.get_or_create_global_step().")
+    with graph.as_default():
+        collections = [GraphKeys.GLOBAL_VARIABLES, GraphKeys.GLOBAL_STEP]
+        return get_variable("global_step", [], dtypes.int64, zeros_initializer(), None, False, collections)
+
+
+def get_or_create_global_step(graph: Graph | None = None) -> Any:
+    found = get_global_step(graph)
+    return create_global_step(graph) if found is None else found
+
+
+def global_step(sess: Session, global_step_tensor: Any) -> int:
+    return int(sess.run(global_step_tensor))
