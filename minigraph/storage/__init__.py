@@ -1,0 +1,1 @@
+"""What outlives a session: checkpoints, and the event files that TensorBoard reads."""

@@ -1,0 +1,117 @@
+"""tf.summary: ops whose value is a serialized `Summary`, and the writer that hands those to TensorBoard."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from minigraph.graph import dtypes
+from minigraph.graph.build import build
+from minigraph.graph.dtypes import NUMBER, Kind
+from minigraph.graph.opdef import OpDef, Spec, not_differentiable
+from minigraph.graph.operand import TensorLike
+from minigraph.graph.scopes import GraphKeys, get_collection, name_scope
+from minigraph.graph.tensor import Tensor
+from minigraph.namespace import publish
+from minigraph.storage import summaries
+from minigraph.storage.events import FileWriter
+from minigraph.storage.protos import Event, HistogramProto, SessionLog, Summary
+
+__all__ = [
+    "Event",
+    "FileWriter",
+    "HistogramProto",
+    "SessionLog",
+    "Summary",
+    "histogram",
+    "image",
+    "merge",
+    "merge_all",
+    "scalar",
+]
+
+_STRING = Kind("a string", frozenset({dtypes.string}))
+_PIXEL = Kind("floating point or uint8", dtypes.FLOAT.allowed | {dtypes.uint8})
+
+
+def _one_string(*inputs: Spec, **attrs: Any) -> Spec:
+    return Spec(dtypes.string, ())
+
+
+def _summary_op(type: str, kernel: Any, inputs: dict[str, Kind]) -> OpDef:
+    return OpDef(type, kernel, _one_string, not_differentiable, inputs, fresh=True)
+
+
+SCALAR = _summary_op("ScalarSummary", summaries.scalar, {"tags": _STRING, "values": NUMBER})
+HISTOGRAM = _summary_op("HistogramSummary", summaries.histogram, {"tag": _STRING, "values": NUMBER})
+IMAGE = _summary_op("ImageSummary", summaries.image, {"tag": _STRING, "tensor": _PIXEL})
+MERGE = _summary_op("MergeSummary", summaries.merge, {"*inputs": _STRING})
+
+
+def scalar(
+    name: str, tensor: TensorLike, collections: Iterable[str] | None = None, family: str | None = None
+) -> Tensor:
+    """One number, which TensorBoard plots against the step."""
+    return _summarize(SCALAR, name, tensor, collections, family)
+
+
+def histogram(
+    name: str, values: TensorLike, collections: Iterable[str] | None = None, family: str | None = None
+) -> Tensor:
+    """How the elements of a tensor are distributed."""
+    return _summarize(HISTOGRAM, name, values, collections, family)
+
+
+def image(
+    name: str,
+    tensor: TensorLike,
+    max_outputs: int = 3,
+    collections: Iterable[str] | None = None,
+    family: str | None = None,
+) -> Tensor:
+    """The first few of a batch of images, shaped [batch, height, width, channels]."""
+    if max_outputs < 1:
+        raise ValueError(f"max_outputs must be at least 1, not {max_outputs}.")
+    return _summarize(IMAGE, name, tensor, collections, family, max_images=int(max_outputs))
+
+
+def merge(inputs: Iterable[TensorLike], collections: Iterable[str] | None = None, name: str | None = None) -> Tensor:
+    """One summary that holds all of these."""
+    inputs = list(inputs)
+    if not inputs:
+        raise ValueError("There are no summaries to merge.")
+    name = name and _clean(name)
+    with name_scope(name, "Merge", inputs):
+        return _collected(build(MERGE, *inputs, name=name), collections or ())
+
+
+def merge_all(key: str = GraphKeys.SUMMARIES, scope: str | None = None, name: str | None = None) -> Tensor | None:
+    """One summary that holds all those built so far, or None if there are none."""
+    found = get_collection(key, scope)
+    return merge(found, name=name) if found else None
+
+
+def _summarize(
+    definition: OpDef, name: str, value: TensorLike, collections: Iterable[str] | None, family: str | None, **attrs: Any
+) -> Tensor:
+    """The op's unique name is also its tag, which labels its chart. TensorBoard groups tags by their first part."""
+    if not isinstance(name, str):
+        raise TypeError(f"A summary's name comes first and must be a string, not {name!r}.")
+    if not _clean(name):
+        raise ValueError("A summary needs a name.")
+    group = "" if family is None else _clean(family) + "/"
+    with name_scope(group + _clean(name), values=[value]) as scope:
+        summary = build(definition, group + scope.rstrip("/"), value, name=scope, **attrs)
+    return _collected(summary, [GraphKeys.SUMMARIES] if collections is None else collections)
+
+
+def _clean(name: str) -> str:
+    return re.sub(r"[^-/\w.]", "_", name).lstrip("/")
+
+
+def _collected(summary: Tensor, collections: Iterable[str]) -> Tensor:
+    for key in collections:
+        summary.graph.add_to_collection(key, summary)
+    return summary
+
+
+publish(__name__)
