@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
+from minigraph import __version__
 from minigraph.compat.launcher import run_script
 
 # Each command's module, its function there, and its line of help. A command parses its own options.
@@ -34,24 +35,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         epilog="Start with: minigraph tutorial polynomial",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("--version", action="store_true", help="show the version and exit")
+    parser.add_argument("--version", action="version", version=f"minigraph {__version__}")
     parser.add_argument("command", nargs="?", choices=_COMMANDS, metavar="COMMAND", help="see minigraph COMMAND --help")
     options = parser.parse_args(words[:1])
     if options.command:
         module, function, _ = _COMMANDS[options.command]
         status: int = getattr(import_module(module), function)(words[1:])
         return status
-    print(_version() if options.version else parser.format_help().rstrip())
+    parser.print_help()
     return 0
-
-
-def _version() -> str:
-    from importlib import metadata
-
-    try:
-        return f"minigraph {metadata.version('minigraph')}"
-    except metadata.PackageNotFoundError:
-        return "minigraph (a checkout that is not installed)"
 
 
 def run_command(argv: list[str]) -> int:

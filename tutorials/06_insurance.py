@@ -96,8 +96,9 @@ ends = np.array([x_data.min(), x_data.max()])
 
 figure, axes = lesson.subplots()
 axes.plot(x_data, y_data, "o", alpha=0.6, label=source)
-axes.plot(ends, slope * ends + intercept, linewidth=4, label=f"gradient descent: y = {slope:.4g}x {intercept:+.4g}")
-label = f"least squares: y = {best_slope:.4g}x {best_intercept:+.4g}"
+label = f"gradient descent: slope {slope:.4g}, intercept {intercept:.4g}"
+axes.plot(ends, slope * ends + intercept, linewidth=4, label=label)
+label = f"least squares: slope {best_slope:.4g}, intercept {best_intercept:.4g}"
 axes.plot(ends, best_slope * ends + best_intercept, "k--", linewidth=1.5, label=label)
 axes.set_title("5,000 steps of descent beside the exact answer")
 axes.set_xlabel(x_name, parse_math=False)  # a $ in a header is not a formula

@@ -79,7 +79,8 @@ for index, (W_value, b_value) in enumerate(snapshots):
     right.plot(ends, W_value * ends + b_value, color="C3", alpha=0.25 + index / 26, linewidth=1.3, label=label)
 right.plot(ends, best_slope * ends + best_intercept, "k--", linewidth=2, label="least squares")
 right.set(title=f"The line while it learns, at rate {rates[-1]}", xlabel="petal length (cm)", ylabel="petal width (cm)")
-right.legend(loc="upper left")
+right.set_ylim(-0.2, 4.2)
+right.legend(loc="upper left", frameon=True)
 lesson.show(figure)
 
 # %% [markdown]
