@@ -6,12 +6,10 @@ from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from numpy.typing import NDArray
-
 from minigraph.graph.dims import Dims, Size, show
 from minigraph.graph.dtypes import ANY, DType, Kind
 
-Array: TypeAlias = NDArray[Any]
+Array: TypeAlias = Any  # an np.ndarray or, as NumPy gives for rank 0, an np.generic scalar
 
 
 class Spec:

@@ -50,7 +50,7 @@ class Dimension:
     __sub__, __rsub__ = _lifted(operator.sub), _lifted(lambda a, b: b - a)
     __floordiv__, __rfloordiv__ = _lifted(operator.floordiv), _lifted(lambda a, b: b // a)
     __mod__ = _lifted(operator.mod)
-    __eq__, __ne__ = _lifted(operator.eq, False), _lifted(operator.ne, False)  # type: ignore[assignment]
+    __eq__, __ne__ = _lifted(operator.eq, False), _lifted(operator.ne, False)
     __lt__, __le__ = _lifted(operator.lt, False), _lifted(operator.le, False)
     __gt__, __ge__ = _lifted(operator.gt, False), _lifted(operator.ge, False)
 

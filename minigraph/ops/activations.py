@@ -27,7 +27,7 @@ def _activation(type: str, kernel: Any, gradient: Any, formula: str, kind: Any =
 
 
 def rectified(x: Array, out: Array | None = None) -> Array:
-    return np.maximum(x, 0, out=out)  # type: ignore[no-any-return]
+    return np.maximum(x, 0, out=out)
 
 
 def relu_gradient(op: Operation, grad: Tensor) -> Gradients:
@@ -42,7 +42,7 @@ def relu(features: TensorLike, name: str | None = None) -> Tensor:
 
 
 def masked(grad: Array, y: Array, out: Array | None = None) -> Array:
-    return np.multiply(grad, y > 0, out)  # type: ignore[no-any-return]
+    return np.multiply(grad, y > 0, out)
 
 
 def where_positive_gradient(op: Operation, grad: Tensor) -> Gradients:
@@ -53,7 +53,7 @@ where_positive = binary("ReluGrad", masked, where_positive_gradient, "{0} · [{1
 
 
 def rectified_to_six(x: Array, out: Array | None = None) -> Array:
-    return np.minimum(rectified(x, out), 6, out=out)  # type: ignore[no-any-return]
+    return np.minimum(rectified(x, out), 6, out=out)
 
 
 def relu6_gradient(op: Operation, grad: Tensor) -> Gradients:
@@ -69,7 +69,7 @@ def relu6(features: TensorLike, name: str | None = None) -> Tensor:
 
 
 def leaky(x: Array, alpha: float) -> Array:
-    return np.maximum(x, x * alpha)  # type: ignore[no-any-return]
+    return np.maximum(x, x * alpha)
 
 
 def leaky_relu_gradient(op: Operation, grad: Tensor) -> Gradients:
@@ -91,7 +91,7 @@ def leaky_relu(features: TensorLike, alpha: TensorLike = 0.2, name: str | None =
 
 
 def exponential_linear(x: Array) -> Array:
-    return np.expm1(np.minimum(x, 0)) + rectified(x)  # type: ignore[no-any-return]
+    return np.expm1(np.minimum(x, 0)) + rectified(x)
 
 
 def elu_gradient(op: Operation, grad: Tensor) -> Gradients:
@@ -111,7 +111,7 @@ _SELU_SCALE, _SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
 
 
 def scaled_exponential_linear(x: Array) -> Array:
-    return np.expm1(np.minimum(x, 0)) * (_SELU_SCALE * _SELU_ALPHA) + rectified(x) * _SELU_SCALE  # type: ignore[no-any-return]
+    return np.expm1(np.minimum(x, 0)) * (_SELU_SCALE * _SELU_ALPHA) + rectified(x) * _SELU_SCALE
 
 
 def selu_gradient(op: Operation, grad: Tensor) -> Gradients:
@@ -128,7 +128,7 @@ def selu(features: TensorLike, name: str | None = None) -> Tensor:
 
 def smooth_rectified(x: Array) -> Array:
     """log(1 + eˣ), arranged so that exp cannot overflow."""
-    return np.log1p(np.exp(-np.abs(x))) + rectified(x)  # type: ignore[no-any-return]
+    return np.log1p(np.exp(-np.abs(x))) + rectified(x)
 
 
 def softplus_gradient(op: Operation, grad: Tensor) -> Gradients:
@@ -143,7 +143,7 @@ def softplus(features: TensorLike, name: str | None = None) -> Tensor:
 
 
 def smooth_sign(x: Array) -> Array:
-    return x / (np.abs(x) + 1)  # type: ignore[no-any-return]
+    return x / (np.abs(x) + 1)
 
 
 def softsign_gradient(op: Operation, grad: Tensor) -> Gradients:
@@ -159,7 +159,7 @@ def softsign(features: TensorLike, name: str | None = None) -> Tensor:
 
 def biased(x: Array, bias: Array, out: Array | None = None) -> Array:
     require(x.ndim >= 2 and bias.shape == x.shape[-1:])
-    return np.add(x, bias, out)  # type: ignore[no-any-return]
+    return np.add(x, bias, out)
 
 
 def _bias_shape(x: Spec, bias: Spec) -> Spec:
@@ -187,7 +187,7 @@ def bias_add(value: TensorLike, bias: TensorLike, data_format: str | None = None
 
 
 def half_sum_of_squares(x: Array) -> Array:
-    return np.add.reduce(np.square(x), None) / 2  # type: ignore[no-any-return]
+    return np.add.reduce(np.square(x), None) / 2
 
 
 def _scalar(x: Spec) -> Spec:

@@ -75,7 +75,7 @@ def truediv(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
 
 
 def divide(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
-    return x / y if name is None else truediv(x, y, name)  # type: ignore[no-any-return]
+    return x / y if name is None else truediv(x, y, name)
 
 
 def div(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
@@ -87,7 +87,7 @@ def div(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
 
 def floor_divide(x: Array, y: Array) -> Array:
     if x.dtype.kind == "f":
-        return np.floor(x / y)  # type: ignore[no-any-return]
+        return np.floor(x / y)
     require(y.all() or not x.size, "integer division by zero")
     return x // y
 
@@ -120,7 +120,7 @@ square = unary("Square", np.square, square_gradient, "{0}²", SIGNED)
 
 
 def difference_squared(x: Array, y: Array, out: Array | None = None) -> Array:
-    return np.square(np.subtract(x, y, out), out)  # type: ignore[no-any-return]
+    return np.square(np.subtract(x, y, out), out)
 
 
 def squared_difference_gradient(op: Operation, grad: Tensor) -> Gradients:

@@ -44,7 +44,7 @@ def broadcast_to(input: TensorLike, shape: TensorLike, name: str | None = None) 
 
 
 @lru_cache(maxsize=256)
-def _stretched_axes(wide: tuple[int, ...], narrow: tuple[int, ...]) -> tuple[int, ...]:
+def stretched_axes(wide: tuple[int, ...], narrow: tuple[int, ...]) -> tuple[int, ...]:
     padded = (0,) * (len(wide) - len(narrow)) + narrow
     return tuple(axis for axis, size in enumerate(padded) if axis < len(wide) - len(narrow) or size != wide[axis])
 
@@ -53,7 +53,7 @@ def unbroadcast(grad: Array, like: Array) -> Array:
     """Sum `grad` over the axes along which `like` was stretched."""
     if grad.shape == like.shape:
         return grad
-    return add_up(grad, _stretched_axes(grad.shape, like.shape)).reshape(like.shape)
+    return add_up(grad, stretched_axes(grad.shape, like.shape)).reshape(like.shape)
 
 
 def _shape_of_second(grad: Spec, like: Spec) -> Spec:

@@ -99,7 +99,7 @@ def ones_like(tensor: TensorLike, dtype: Any = None, name: str | None = None, op
 def _range_length(start: Any, limit: Any, delta: Any) -> int:
     require(start.ndim == limit.ndim == delta.ndim == 0, "start, limit and delta must be single numbers")
     require(delta != 0 and (start <= limit if delta > 0 else start >= limit), "delta must lead from start to limit")
-    return math.ceil(abs((limit - start) / delta))
+    return math.ceil(float(abs((limit - start) / delta)))
 
 
 def stepped(start: Array, limit: Array, delta: Array) -> Array:
@@ -169,7 +169,7 @@ def linspace(start: TensorLike, stop: TensorLike, num: TensorLike, name: str | N
 
 def marked(indices: Array, depth: Array, on: Array, off: Array, axis: int) -> Array:
     require(on.ndim == off.ndim == 0 and depth >= 0)
-    rows = np.where(indices[..., None] == np.arange(depth), on, off)
+    rows: Array = np.where(indices[..., None] == np.arange(depth), on, off)
     return rows if axis == -1 else np.moveaxis(rows, -1, axis)
 
 

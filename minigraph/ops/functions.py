@@ -38,7 +38,7 @@ sqrt = unary("Sqrt", np.sqrt, sqrt_gradient, "√{0}")
 
 
 def reciprocal_sqrt(x: Array, out: Array | None = None) -> Array:
-    return np.reciprocal(np.sqrt(x, out), out)  # type: ignore[no-any-return]
+    return np.reciprocal(np.sqrt(x, out), out)
 
 
 def rsqrt_gradient(op: Operation, grad: Tensor) -> Gradients:
@@ -121,7 +121,7 @@ tanh = unary("Tanh", np.tanh, tanh_gradient, "tanh({0})")
 
 def logistic(x: Array, out: Array | None = None) -> Array:
     """1 / (1 + e⁻ˣ). If e⁻ˣ overflows to inf the result is 0, which is right."""
-    return np.reciprocal(np.add(np.exp(np.negative(x, out), out), 1, out), out)  # type: ignore[no-any-return]
+    return np.reciprocal(np.add(np.exp(np.negative(x, out), out), 1, out), out)
 
 
 def sigmoid_gradient(op: Operation, grad: Tensor) -> Gradients:

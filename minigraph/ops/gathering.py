@@ -65,7 +65,7 @@ class IndexedSlices(Operand):
 
 def taken(params: Array, indices: Array, axis: Array) -> Array:
     check_indices(indices, params.shape[axis])
-    return params.take(indices, axis.item())  # type: ignore[no-any-return]
+    return params.take(indices, axis.item())
 
 
 def _gather_shape(params: Spec, indices: Spec, axis: Spec) -> Spec:

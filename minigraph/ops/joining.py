@@ -112,7 +112,7 @@ def unstack(value: TensorLike, num: int | None = None, axis: int = 0, name: str 
 
 
 def joined(*values_and_axis: Array) -> Array:
-    return np.concatenate(values_and_axis[:-1], values_and_axis[-1].item())  # type: ignore[no-any-return]
+    return np.concatenate(values_and_axis[:-1], values_and_axis[-1].item())
 
 
 def _concat_shape(*values_and_axis: Spec) -> Spec:

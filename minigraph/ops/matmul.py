@@ -16,7 +16,7 @@ from minigraph.ops.rules import Gradients, operator, require
 
 def matrix_product(a: Array, b: Array, transpose_a: bool = False, transpose_b: bool = False) -> Array:
     require(a.ndim == 2 == b.ndim)
-    return (a.T if transpose_a else a).dot(b.T if transpose_b else b)  # type: ignore[no-any-return]
+    return (a.T if transpose_a else a).dot(b.T if transpose_b else b)
 
 
 def _product_sizes(a: tuple[Size, ...], b: tuple[Size, ...], transpose_a: bool, transpose_b: bool) -> tuple[Size, Size]:
@@ -57,7 +57,7 @@ MATMUL = OpDef(
 
 def batch_product(a: Array, b: Array, transpose_a: bool = False, transpose_b: bool = False) -> Array:
     require(a.ndim >= 2 <= b.ndim)
-    return np.matmul(a.mT if transpose_a else a, b.mT if transpose_b else b)  # type: ignore[no-any-return]
+    return np.matmul(a.mT if transpose_a else a, b.mT if transpose_b else b)
 
 
 def _batch_shape(a: Spec, b: Spec, transpose_a: bool, transpose_b: bool) -> Spec:

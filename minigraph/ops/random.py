@@ -60,7 +60,7 @@ def uniform_integers(shape: Array, low: Array, high: Array, state: Stream) -> Ar
     count = _count(shape)
     require(low < high or not count, f"minval {low} must be less than maxval {high}")
     offsets = state.bits(count, low.itemsize)[:count] % max(int(high) - int(low), 1)
-    return (low + offsets.view(low.dtype)).reshape(shape)  # type: ignore[no-any-return]
+    return (low + offsets.view(low.dtype)).reshape(shape)
 
 
 def normal(shape: Array, state: Stream) -> Array:

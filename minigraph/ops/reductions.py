@@ -30,7 +30,7 @@ from minigraph.ops.rules import (
     unknown_sizes,
 )
 from minigraph.ops.shaping import rank, reshape, shape
-from minigraph.ops.summing import add_up
+from minigraph.ops.summing import add_up, reduce
 
 
 @lru_cache(maxsize=256)
@@ -168,12 +168,12 @@ reduce_mean = _reduction("Mean", averaged, mean_gradient)
 
 def largest(x: Array, axes: Array, keep_dims: bool = False) -> Array:
     lowest = -np.inf if x.dtype.kind == "f" else np.iinfo(x.dtype).min
-    return np.maximum.reduce(x, _axes(x, axes), keepdims=keep_dims, initial=lowest)  # type: ignore[no-any-return]
+    return reduce(np.maximum, x, _axes(x, axes), keep_dims, initial=lowest)
 
 
 def smallest(x: Array, axes: Array, keep_dims: bool = False) -> Array:
     highest = np.inf if x.dtype.kind == "f" else np.iinfo(x.dtype).max
-    return np.minimum.reduce(x, _axes(x, axes), keepdims=keep_dims, initial=highest)  # type: ignore[no-any-return]
+    return reduce(np.minimum, x, _axes(x, axes), keep_dims, initial=highest)
 
 
 def extreme_gradient(op: Operation, grad: Tensor) -> Gradients:
@@ -188,7 +188,7 @@ reduce_min = _reduction("Min", smallest, extreme_gradient)
 
 
 def multiplied(x: Array, axes: Array, keep_dims: bool = False) -> Array:
-    return np.multiply.reduce(x, _axes(x, axes), x.dtype, keepdims=keep_dims)  # type: ignore[no-any-return]
+    return reduce(np.multiply, x, _axes(x, axes), keep_dims)
 
 
 def prod_gradient(op: Operation, grad: Tensor) -> Gradients:
@@ -212,11 +212,11 @@ reduce_prod = _reduction("Prod", multiplied, prod_gradient)
 
 
 def all_true(x: Array, axes: Array, keep_dims: bool = False) -> Array:
-    return np.logical_and.reduce(x, _axes(x, axes), keepdims=keep_dims)  # type: ignore[no-any-return]
+    return reduce(np.logical_and, x, _axes(x, axes), keep_dims)
 
 
 def any_true(x: Array, axes: Array, keep_dims: bool = False) -> Array:
-    return np.logical_or.reduce(x, _axes(x, axes), keepdims=keep_dims)  # type: ignore[no-any-return]
+    return reduce(np.logical_or, x, _axes(x, axes), keep_dims)
 
 
 reduce_all = _reduction("All", all_true, not_differentiable, BOOL)
@@ -253,11 +253,11 @@ def count_nonzero(
 
 
 def index_of_largest(x: Array, axis: Array, output_type: DType) -> Array:
-    return x.argmax(dims.positive_axis(axis.item(), x.ndim)).astype(output_type.numpy)  # type: ignore[no-any-return]
+    return x.argmax(dims.positive_axis(axis.item(), x.ndim)).astype(output_type.numpy)
 
 
 def index_of_smallest(x: Array, axis: Array, output_type: DType) -> Array:
-    return x.argmin(dims.positive_axis(axis.item(), x.ndim)).astype(output_type.numpy)  # type: ignore[no-any-return]
+    return x.argmin(dims.positive_axis(axis.item(), x.ndim)).astype(output_type.numpy)
 
 
 def _index_shape(x: Spec, axis: Spec, output_type: DType) -> Spec:

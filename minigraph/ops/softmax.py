@@ -34,7 +34,7 @@ def _exponentials(logits: Array, axis: int) -> tuple[Array, Array, Array]:
 
 def probabilities(logits: Array, axis: int = -1) -> Array:
     _, powers, sums = _exponentials(logits, axis)
-    return np.divide(powers, sums, powers)  # type: ignore[no-any-return]
+    return np.divide(powers, sums, powers)
 
 
 def _softmax_shape(logits: Spec, axis: int) -> Spec:
@@ -59,7 +59,7 @@ SOFTMAX = OpDef(
 
 def log_probabilities(logits: Array, axis: int = -1) -> Array:
     shifted, _, sums = _exponentials(logits, axis)
-    return np.subtract(shifted, np.log(sums), shifted)  # type: ignore[no-any-return]
+    return np.subtract(shifted, np.log(sums), shifted)
 
 
 def log_softmax_gradient(op: Operation, grad: Tensor) -> Gradients:

@@ -1,12 +1,18 @@
 """Sums and maxima for kernels to use. NumPy pays a start-up cost for each row, which dominates when rows are short."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from minigraph.graph.opdef import Array
 
 _MANY = 512  # below this many elements, NumPy's own loop is as quick as anything
+
+
+def reduce(how: Any, x: Array, axes: tuple[int, ...], keepdims: bool, **initial: Any) -> Array:
+    """Reduce with a ufunc, keeping the dtype, which NumPy would widen for small integers."""
+    return how.reduce(x, axes, x.dtype, None, keepdims, **initial)
 
 
 def add_up(x: Array, axes: tuple[int, ...], keepdims: bool = False) -> Array:
@@ -25,12 +31,12 @@ def add_up(x: Array, axes: tuple[int, ...], keepdims: bool = False) -> Array:
             kept = x.shape[count:] if leading else x.shape[:-count]
             if keepdims:
                 kept = (1,) * count + kept if leading else kept + (1,) * count
-            return sums.reshape(kept)  # type: ignore[no-any-return]
-    return np.add.reduce(x, axes, x.dtype, None, keepdims)  # type: ignore[no-any-return]
+            return sums.reshape(kept)
+    return reduce(np.add, x, axes, keepdims)
 
 
 def row_maxima(x: Array, axis: int) -> Array:
     """The maxima along `axis`, which stays with size 1. Many short rows are turned into a few long ones first."""
     if x.size >= _MANY and axis == 1 == x.ndim - 1 and x.shape[1] <= 32:
-        return np.maximum.reduce(x.T.copy(), 0)[:, None]  # type: ignore[no-any-return]
-    return np.maximum.reduce(x, axis, keepdims=True, initial=-np.inf)  # type: ignore[no-any-return]
+        return np.maximum.reduce(x.T.copy(), 0)[:, None]
+    return np.maximum.reduce(x, axis, keepdims=True, initial=-np.inf)

@@ -16,6 +16,7 @@ from minigraph.graph.opdef import Spec
 from minigraph.runtime.failures import explained
 from minigraph.runtime.plan import Plan
 
+_LARGE = 1024  # elements
 _FIRST_LINE = 3  # of the first step, after `def` and `try`
 
 
@@ -37,13 +38,15 @@ def emit(plan: Plan) -> Callable[..., list[Any]]:
     lines = [f"def run({', '.join(map(variable, plan.arguments))}):", " try:"]
     for step in plan.steps:
         arguments = [names[value] for value in step.inputs] + [f"{key}={constant(a)}" for key, a in step.attrs.items()]
-        dead_inputs = [value for value in step.last_uses if value not in step.outputs]
-        spare += [names[value] for value in dead_inputs]
+        arguments += [f"out={names[step.out]}"] if step.out else []
+        spare += [names[value] for value in step.last_uses if value not in step.outputs]
         targets = ", ".join(map(variable, step.outputs))
         line = f"  {f'[{targets}]' if step.returns_list else targets} = {constant(step.kernel)}({', '.join(arguments)})"
         spare += [names[value] for value in step.last_uses if value in step.outputs]
-        large = [names[value] for value in step.last_uses if (dims.count(value.dims) or 1024) >= 1024]
-        lines.append(line + "".join(f"; del {name}" for name in large if name in spare[-len(step.last_uses) :]))
+        # Free a large array at once, unless its name has just been given to a result.
+        large = {names[value] for value in step.last_uses if (dims.count(value.dims) or _LARGE) >= _LARGE}
+        live = {names[value] for value in step.outputs if value not in step.last_uses}
+        lines.append("; del ".join([line, *sorted(large - live)]))
     lines.append(f"  return [{', '.join(names[value] for value in plan.results)}]")
     lines += [" except Exception as error:", "  fail(error, locals())"]
 

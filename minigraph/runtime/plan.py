@@ -22,6 +22,7 @@ class Step:
     attrs: dict[str, Any]
     op: Operation  # the op that this step runs, or prepares for
     returns_list: bool = False
+    out: Spec | None = None  # in the fast form, a dead input whose array takes the result
     last_uses: Sequence[Spec] = ()  # the values that no later step needs
 
 

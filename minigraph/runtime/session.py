@@ -82,9 +82,9 @@ class Session:
     def graph_def(self) -> Any:
         return self.graph.as_graph_def()
 
-    def as_default(self) -> AbstractContextManager[Self]:
+    def as_default(self) -> AbstractContextManager[Session]:
         """Inside, `tensor.eval()` and `op.run()` use this session."""
-        return pushed(stacks.sessions, self)  # type: ignore[return-value]
+        return pushed(stacks.sessions, self)
 
     def close(self) -> None:
         self._closed = True
@@ -97,7 +97,8 @@ class Session:
 
     def __enter__(self) -> Self:
         self._entered.enter_context(self.graph.as_default())
-        return self._entered.enter_context(self.as_default())
+        self._entered.enter_context(self.as_default())
+        return self
 
     def __exit__(self, *exception: object) -> None:
         self._entered.close()

@@ -25,16 +25,16 @@ def lend(value: Array, like: Tensor) -> Array | Cell:
     return FedCell(like.op, value) if like.holds_cell else value
 
 
-def _transfer(name: str, kernel: Callable[..., Any], **options: Any) -> OpDef:
-    OpDef(name, kernel, formula="{0}", **options)
-    return OPS.pop(name)  # not a type that any node has
+def internal(name: str, kernel: Callable[..., Any], **options: Any) -> OpDef:
+    """An OpDef for steps alone, which stays out of the registry because no node has its type."""
+    return OPS.pop(OpDef(name, kernel, formula="{0}", **options).type)
 
 
-READ = _transfer("read", Cell.read, stateful=True)
-COPY = _transfer("copy", copy, fresh=True, stateful=True)
-EXPORT = _transfer("export", export, fresh=True, stateful=True)
-ENCODE = _transfer("encode", to_strings)
-LEND = _transfer("lend", lend, stateful=True)
+READ = internal("read", Cell.read, stateful=True)
+COPY = internal("copy", copy, fresh=True, stateful=True)
+EXPORT = internal("export", export, fresh=True, stateful=True)
+ENCODE = internal("encode", to_strings)
+LEND = internal("lend", lend, stateful=True)
 
 
 def stand_in(spec: Spec) -> Array:

@@ -1,8 +1,24 @@
-"""Passes that make a plan faster and leave its results the same."""
+"""Passes that make a plan faster and leave its results the same, to the last bit. Each is optional, and none has
+kernels of its own. You can skip this package when reading."""
 
 from minigraph.graph.dims import Dims
+from minigraph.runtime.fast.buffers import reuse_buffers
+from minigraph.runtime.fast.simplify import (
+    drop_unused,
+    resolve_unbroadcasts,
+    shrink_broadcasts,
+    skip_no_ops,
+    use_scalar_math,
+)
+from minigraph.runtime.fast.specialise import specialise
 from minigraph.runtime.plan import Plan
+
+PASSES = (skip_no_ops, shrink_broadcasts, resolve_unbroadcasts, use_scalar_math, drop_unused, reuse_buffers)
 
 
 def speed_up(plan: Plan, shapes: tuple[Dims, ...] | None) -> Plan:
-    return plan
+    """A faster plan for arguments of these shapes or, given None, for any shapes."""
+    plan = specialise(plan, shapes)  # a copy, which the passes change in place
+    for improve in PASSES:
+        improve(plan)
+    return plan.mark_last_uses()

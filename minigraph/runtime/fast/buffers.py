@@ -1,0 +1,68 @@
+"""Write a result over an input that nothing needs any more, and do not copy what is already private.
+
+Only an array that the plan itself made is ever overwritten: never one that was fed or fetched, a constant, or a
+variable's value.
+"""
+
+from functools import lru_cache
+from inspect import signature
+from typing import Any
+
+import numpy as np
+
+from minigraph.graph import dtypes
+from minigraph.graph.opdef import Spec
+from minigraph.ops.broadcasting import may_be_stretched
+from minigraph.runtime.fast.simplify import bypass
+from minigraph.runtime.plan import Plan, Step
+from minigraph.runtime.transfers import COPY, EXPORT
+
+
+def reuse_buffers(plan: Plan) -> None:
+    final_user = _final_users(plan)
+    needless_copies = set()
+    for step in plan.steps:
+        # A result of rank 0 is a NumPy scalar, which cannot be written to.
+        dead = [value for value in step.inputs if final_user.get(value) is step and value.dims]
+        if dead and step.definition in (COPY, EXPORT):
+            needless_copies.add(step)
+        elif dead and _takes_out(step.kernel):
+            step.out = next((value for value in dead if _could_hold_result(value, step)), None)
+    bypass(plan, lambda step: step.inputs[0] if step in needless_copies else None)
+
+
+def _is_fresh(step: Step) -> bool:
+    return step.definition.fresh or isinstance(step.definition.kernel, np.ufunc)
+
+
+def _final_users(plan: Plan) -> dict[Spec, Step | None]:
+    """For each array that the plan makes, the last step to use it or any view of it; None if it outlives the run."""
+    final: dict[Spec, Step | None] = {}
+    bases: dict[Spec, list[Spec]] = {}  # the arrays that a value may be a view of
+    for step in plan.steps:
+        touched = [base for value in step.inputs for base in bases.get(value, ())]
+        keeps_inputs = step.definition.stateful and not _is_fresh(step) and not _takes_out(step.kernel)
+        if keeps_inputs or (len(touched) > 8 and not _is_fresh(step)):  # long lists would make this quadratic
+            final.update(dict.fromkeys(touched))
+            touched = []
+        final.update({base: step for base in touched if final[base] is not None})
+        for output in step.outputs:
+            bases[output] = [output] if _is_fresh(step) else list(set(touched))
+            if _is_fresh(step):
+                final[output] = step
+    final.update({base: None for value in plan.results for base in bases.get(value, ())})
+    return final
+
+
+@lru_cache(maxsize=256)
+def _takes_out(kernel: Any) -> bool:
+    if isinstance(kernel, np.ufunc):
+        return True
+    return getattr(kernel, "__module__", "").startswith("minigraph.") and "out" in signature(kernel).parameters
+
+
+def _could_hold_result(value: Spec, step: Step) -> bool:
+    (result,) = step.outputs
+    if value.dtype is not result.dtype or value.dtype is dtypes.string or value.dims != result.dims:
+        return False
+    return not (step.definition.elementwise and any(may_be_stretched(value, other) for other in step.inputs))

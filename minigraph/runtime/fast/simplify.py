@@ -1,0 +1,111 @@
+"""Small rewrites that knowing the shapes makes possible."""
+
+import operator
+from collections.abc import Callable
+from functools import reduce
+
+import numpy as np
+
+from minigraph.graph import dims
+from minigraph.graph.opdef import Spec
+from minigraph.ops.broadcasting import BROADCAST_TO, UNBROADCAST, stretched_axes
+from minigraph.ops.summing import add_up
+from minigraph.runtime.fast.specialise import add_constant, compact
+from minigraph.runtime.plan import Plan, Step
+from minigraph.runtime.transfers import internal
+
+
+def bypass(plan: Plan, source_of: Callable[[Step], Spec | None]) -> None:
+    """Remove each step whose result is just one of its inputs, which `source_of` names."""
+    same: dict[Spec, Spec] = {}
+    steps, plan.steps = plan.steps, []
+    for step in steps:
+        step.inputs = [same.get(value, value) for value in step.inputs]
+        step.out = step.out and same.get(step.out, step.out)
+        if source := source_of(step):
+            same[step.outputs[0]] = source
+        else:
+            plan.steps.append(step)
+    plan.results = [same.get(value, value) for value in plan.results]
+
+
+def skip_no_ops(plan: Plan) -> None:
+    """Identities, reshapes to the same shape, products with 1 and so on."""
+
+    def unchanged_input(step: Step) -> Spec | None:
+        kind = step.definition.type
+        if kind in ("Identity", "StopGradient", "PlaceholderWithDefault"):
+            return step.inputs[0]
+        candidates = step.inputs[:1] if kind in ("Reshape", "BroadcastTo", "Unbroadcast") else []
+        if kind == "Mul":
+            candidates = [x for x, other in zip(step.inputs, step.inputs[::-1]) if _is_one(other)]
+        return next((x for x in candidates if dims.is_full(x.dims) and x.dims == step.outputs[0].dims), None)
+
+    bypass(plan, unchanged_input)
+
+
+def _is_one(value: Spec) -> bool:
+    return value.known is not None and (small := compact(value.known)).ndim == 0 and bool(small == 1)
+
+
+def shrink_broadcasts(plan: Plan) -> None:
+    """An elementwise op broadcasts by itself, and much faster, so give it the value from before the stretching."""
+    sources = {step.outputs[0]: step.inputs[0] for step in plan.steps if step.definition is BROADCAST_TO}
+    for step in plan.steps:
+        if step.definition.elementwise and dims.is_full(step.outputs[0].dims):
+            for place, value in enumerate(step.inputs):
+                small = sources.get(value, value)
+                if value.known is not None:
+                    small = add_constant(plan, Spec(value.dtype, None), compact(value.known))
+                inputs = [*step.inputs[:place], small, *step.inputs[place + 1 :]]
+                if reduce(dims.broadcast, [x.dims for x in inputs]) == step.outputs[0].dims:
+                    step.inputs = inputs
+
+
+_PLAIN_SUM = internal("sum", add_up, fresh=True)
+
+
+def resolve_unbroadcasts(plan: Plan) -> None:
+    """Choose the axes to sum now, and not on each run."""
+    for step in plan.steps:
+        if step.definition is UNBROADCAST:
+            wide, narrow = (value.dims for value in step.inputs)
+            if dims.is_full(wide) and dims.is_full(narrow):
+                axes, keepdims = stretched_axes(wide, narrow), len(wide) == len(narrow)
+                if keepdims or len(axes) == len(wide) - len(narrow):
+                    step.definition, step.kernel, step.inputs = _PLAIN_SUM, add_up, step.inputs[:1]
+                    step.attrs = {"axes": axes, "keepdims": keepdims}
+
+
+_OPERATORS = {
+    np.add: operator.add,
+    np.subtract: operator.sub,
+    np.multiply: operator.mul,
+    np.divide: operator.truediv,
+    np.negative: operator.neg,
+    np.less: operator.lt,
+    np.less_equal: operator.le,
+    np.greater: operator.gt,
+    np.greater_equal: operator.ge,
+}
+
+
+def use_scalar_math(plan: Plan) -> None:
+    """On NumPy scalars, `a + b` is ten times faster than np.add(a, b), and gives the same."""
+    for step in plan.steps:
+        if isinstance(step.kernel, np.ufunc) and step.kernel in _OPERATORS and step.outputs[0].dims == ():
+            step.kernel = _OPERATORS[step.kernel]
+            step.inputs = [
+                x if x.known is None else add_constant(plan, Spec(x.dtype, ()), x.known[()]) for x in step.inputs
+            ]
+
+
+def drop_unused(plan: Plan) -> None:
+    """Steps that were there only for a shape which is now known."""
+    needed, kept = set(plan.results), []
+    for step in reversed(plan.steps):
+        if step.definition.stateful or not needed.isdisjoint(step.outputs):
+            needed.update(step.inputs)
+            kept.append(step)
+    plan.steps = kept[::-1]
+    plan.constants = {value: array for value, array in plan.constants.items() if value in needed}

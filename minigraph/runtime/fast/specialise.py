@@ -1,0 +1,97 @@
+"""Work out now what does not change from run to run: shapes, and every value that follows from constants and shapes."""
+
+from dataclasses import replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from minigraph.graph import dims
+from minigraph.graph.dims import Dims
+from minigraph.graph.opdef import Array, Spec
+from minigraph.ops.broadcasting import BROADCAST_TO
+from minigraph.ops.rules import total
+from minigraph.runtime.plan import Plan, Step
+from minigraph.runtime.transfers import stand_in
+
+_MOST_ELEMENTS = 2**18  # a bigger constant is computed on each run, not kept for the life of the session
+
+
+def specialise(plan: Plan, shapes: tuple[Dims, ...] | None) -> Plan:
+    """A copy of the plan in which each shape is inferred again. The graph's static shapes may rest on a constant
+    that this plan feeds, so they are not used."""
+    fast = Plan([], {}, [], [])
+    shapes_change = any(not step.op.graph.variables_keep_shape for step in plan.steps[:1])
+
+    def fresh(old: Spec, sizes: Dims) -> Spec:
+        return Spec(old.dtype, None if old.holds_cell and shapes_change else sizes)
+
+    new = {old: fresh(old, old.dims if shapes is None else shapes[i]) for i, old in enumerate(plan.arguments)}
+    fast.arguments = list(new.values())
+    for old, value in plan.constants.items():
+        new[old] = add_constant(fast, fresh(old, old.dims), value)
+
+    for old_step in plan.steps:
+        step = replace(old_step, inputs=[new[value] for value in old_step.inputs])
+        for place, value in enumerate(step.inputs):
+            if place in step.definition.shape_only and dims.is_full(value.dims):
+                step.inputs[place] = add_constant(fast, Spec(value.dtype, value.dims), stand_in(value))
+        step.outputs = _inferred(step)
+        new.update(zip(old_step.outputs, step.outputs))
+        if (values := _folded(step)) is None:
+            fast.steps.append(step)
+        else:
+            for output, value in zip(step.outputs, values):
+                add_constant(fast, output, value)
+    fast.results = [new[value] for value in plan.results]
+    return fast
+
+
+def add_constant(plan: Plan, spec: Spec, value: Any) -> Spec:
+    plan.constants[spec] = value
+    if isinstance(value, np.ndarray | np.generic):  # and not a variable's Cell
+        spec.known, spec.dims = value, value.shape
+    return spec
+
+
+def _inferred(step: Step) -> list[Spec]:
+    try:
+        found = step.definition.infer(*step.inputs, **(step.op.attrs if step.definition is step.op.definition else {}))
+    except (TypeError, ValueError):  # the run will fail at this step, and say why
+        found = []
+    rules = found if isinstance(found, list) else [found]
+    outputs = [Spec(old.dtype, None) for old in step.outputs]
+    for output, rule in zip(outputs, rules):
+        output.dims, output.partial = rule.dims, rule.partial
+    return outputs
+
+
+def _folded(step: Step) -> list[Array] | None:
+    """The step's results, if they are the same on every run and worth keeping."""
+    values = [value.known for value in step.inputs]
+    if step.definition.stateful or any(value is None for value in values):
+        return None
+    if step.definition.elementwise:
+        values = list(map(compact, values))
+        size = (
+            dims.count(reduce(dims.broadcast, [value.shape for value in values]))
+            if step.outputs[0].dims is not None
+            else None
+        )
+    else:
+        size = 0 if step.definition is BROADCAST_TO else total(dims.count(output.dims) for output in step.outputs)
+    if size is None or size > _MOST_ELEMENTS:
+        return None
+    try:
+        result = step.kernel(*values, **step.attrs)
+    except Exception:
+        return None
+    if step.definition.elementwise and result.shape != step.outputs[0].dims:
+        result = np.broadcast_to(result, step.outputs[0].dims or ())
+    return [np.asarray(value) for value in (result if step.returns_list else [result])]
+
+
+def compact(array: Array) -> Array:
+    """A broadcast array without its repeats: 1/n for each of a million points is one number."""
+    small = array[(*[slice(None) if stride else slice(1) for stride in array.strides], ...)]
+    return small.reshape(()) if small.size == 1 else small
