@@ -25,12 +25,22 @@ Gradient: TypeAlias = Tensor | IndexedSlices
 
 
 @dataclass(eq=False)
+class BackwardPass:
+    """The record of one walk back through the graph."""
+
+    seeds: list[tuple[Tensor, Gradient]]  # each y, with dL/dy
+    xs: Sequence[Tensor]
+    steps: list[BackwardStep] = field(default_factory=list)
+
+
+@dataclass(eq=False)
 class BackwardStep:
     """The record of one use of the chain rule. Each op that it builds points back to it, as `op.step`."""
 
     op: Operation  # the forward op
     incoming: list[Gradient | None]  # dL/d(output), for each output
     wanted: list[bool]  # for each input, whether it leads to an x
+    whole: BackwardPass
     contributions: dict[int, Gradient] = field(default_factory=dict)  # by input position: this op's part of dL/d(input)
     sums: dict[int, Gradient] = field(default_factory=dict)  # all the parts of dL/d(input) so far
 
@@ -42,8 +52,9 @@ def backward(
     seeds: Iterable[tuple[Tensor, Gradient]], xs: Sequence[Tensor], stop: Collection[Tensor] = ()
 ) -> list[Any]:
     """Given dL/dy for some tensors y, build dL/dx for each x, or None where no gradient reaches it."""
+    whole = BackwardPass(list(seeds), xs)
     sums: dict[Tensor, Gradient] = {}  # dL/d(tensor), over the uses of the tensor visited so far
-    for y, seed in seeds:
+    for y, seed in whole.seeds:
         sums[y] = _plus(sums.get(y), seed)
     path, varying = between(xs, list(sums))
 
@@ -52,7 +63,8 @@ def backward(
         incoming = [None if output in stop else sums.get(output) for output in op.outputs]
         if all(grad is None for grad in incoming):
             continue
-        step = BackwardStep(op, incoming, [tensor in varying for tensor in op.inputs])
+        step = BackwardStep(op, incoming, [tensor in varying for tensor in op.inputs], whole)
+        whole.steps.append(step)
         with op.graph.context.changed(step=step, scope=op.graph.unique_name(op.name + "_grad") + "/"):
             for position, contribution in enumerate(_apply_rule(step)):
                 if contribution is not None and step.wanted[position]:

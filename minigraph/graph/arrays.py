@@ -34,7 +34,7 @@ def to_array(value: Any, dtype: DType | None = None) -> Array:
                 "None cannot be made into a tensor. Did a function return nothing, or is this a gradient that is "
                 "None, or a size that is unknown until the graph runs (use -1 or tf.shape)?"
             )
-        if not any(isinstance(item, str | bytes) for item in items):
+        if items and not any(isinstance(item, str | bytes) for item in items):
             numbers = [item if isinstance(item, float | np.floating) else operator.index(item) for item in items]
             array, value = np.array(numbers).reshape(array.shape), numbers
     kind = array.dtype.kind

@@ -1,0 +1,107 @@
+"""Time minigraph beside TensorFlow 1.15.5, hand-written NumPy, and whichever other frameworks are installed.
+
+    python benchmarks/run.py --tf1 PYTHON_WITH_TF1 [--peers PYTHON] [WORKLOAD ...]
+
+The sides take turns, each in a process of its own, and must all reach minigraph's loss. It prints Markdown tables of
+minigraph's time and of how many times longer each other side takes, so above 1 means that minigraph is faster.
+"""
+
+import argparse
+import ast
+import json
+import math
+import os
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+PEERS = {"tf2": "tensorflow", "jax": "jax", "torch": "torch", "pytensor": "pytensor"}
+TITLES = {"tf1": "TF 1.15.5", "numpy": "NumPy by hand", "jax": "JAX", "torch": "PyTorch", "pytensor": "PyTensor"}
+TITLES["tf2"] = "TF 2"
+# A pinned OpenBLAS kernel would slow a current NumPy, and users have compiled bytecode.
+ENV = {k: v for k, v in os.environ.items() if not k.startswith(("OPENBLAS_", "PYTHONDONTWRITEBYTECODE"))}
+
+
+def workloads_in(file):
+    """Read the names without importing NumPy: a child process starts out with its parent's peak memory."""
+    functions = [node for node in ast.parse((HERE / file).read_bytes()).body if isinstance(node, ast.FunctionDef)]
+    return [function.name for function in functions if not function.name.startswith("_")]
+
+
+def timed(python, *arguments):
+    start = time.perf_counter()
+    done = subprocess.run([python, *arguments], env=ENV, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{' '.join(arguments)} failed:\n{done.stderr}")
+    return done.stdout, time.perf_counter() - start
+
+
+def one_turn(side, python, names):
+    """{workload: (loss, seconds)}, and the whole process's memory."""
+    steps = [name for name in names if name != "whole_process"]
+    results = json.loads(timed(python, str(HERE / "worker.py"), side, *steps)[0].splitlines()[-1])
+    if "whole_process" in names:
+        output, seconds = timed(python, str(HERE / "worker.py"), side, "whole_process")
+        loss, results["memory"] = json.loads(output.splitlines()[-1])["whole_process"]
+        results["whole_process"] = loss, seconds
+    return results
+
+
+def compare(sides, names, rounds):
+    """Print a table, and return how many times longer TensorFlow 1.15.5 took on each workload."""
+    turns = [{side: one_turn(side, python, names) for side, python in sides.items()} for _ in range(rounds)]
+    others, ratios = list(sides)[1:], []
+    print("\n| Workload | minigraph | " + " | ".join(TITLES[side] for side in others) + " |")
+    print("|---|" + "--:|" * len(sides))
+    for name in names:
+        best = {side: min(turn[side][name][1] for turn in turns) for side in sides if name in turns[0][side]}
+        for side in best:
+            ours, theirs = turns[0]["minigraph"][name][0], turns[0][side][name][0]
+            if not math.isclose(ours, theirs, rel_tol=2e-3):
+                sys.exit(f"{name}: the loss is {ours} on minigraph but {theirs} on {TITLES[side]}")
+        seconds = best["minigraph"]
+        cells = [f"{best[side] / seconds:.2f}x" if side in best else "" for side in others]
+        shown = f"{seconds * 1e6:.1f} µs" if seconds < 1e-3 else f"{seconds * 1e3:.2f} ms"
+        print(f"| {name} | {shown} | " + " | ".join(cells) + " |")
+        ratios += [best["tf1"] / seconds] if "tf1" in best else []
+    if "whole_process" in names:
+        print("| whole_process, peak memory | " + " | ".join(f"{turns[-1][s]['memory']:.0f} MiB" for s in sides) + " |")
+    return ratios
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("names", nargs="*", help="workloads to run (default: all)")
+    parser.add_argument("--tf1", metavar="PYTHON", help="a Python 3.7 with TensorFlow 1.15.5")
+    parser.add_argument("--peers", metavar="PYTHON", default=sys.executable, help="a Python with other frameworks")
+    parser.add_argument("--rounds", type=int, default=3, help="each time is the best of this many (default: 3)")
+    args = parser.parse_args()
+    sys.stdout.reconfigure(encoding="utf-8")
+
+    main_names, more_names = [*workloads_in("workloads.py"), "whole_process"], workloads_in("ways_in.py")
+    if unknown := set(args.names) - {*main_names, *more_names}:
+        parser.error(f"no such workload: {', '.join(unknown)}")
+    pair = {"minigraph": sys.executable} | ({"tf1": args.tf1} if args.tf1 else {})
+    find = "import importlib.util, sys; print(*[name for name in sys.argv[1:] if importlib.util.find_spec(name)])"
+    installed = timed(args.peers, "-c", find, *PEERS.values())[0].split()
+    everyone = pair | {"numpy": sys.executable} | {side: args.peers for side in PEERS if PEERS[side] in installed}
+
+    if names := [name for name in main_names if name in (args.names or main_names)]:
+        compare(everyone, names, args.rounds)
+    if (names := [name for name in more_names if name in (args.names or more_names)]) and (
+        ratios := compare(pair, names, args.rounds)
+    ):
+        print(f"\nGeometric mean against TF 1.15.5: {statistics.geometric_mean(ratios):.2f}x")
+    if not args.names:
+        turns = [
+            [timed(sys.executable, "-c", f"import {name}")[1] for name in ("minigraph", "numpy")] for _ in range(20)
+        ]
+        ours, numpy = map(min, zip(*turns))
+        print(f"\n`import minigraph` takes {ours / numpy:.2f}x as long as `import numpy` ({ours * 1e3:.0f} ms)")
+
+
+if __name__ == "__main__":
+    main()
