@@ -42,7 +42,7 @@ def saved(prefix="run/model", **values):
         np.zeros((0, 3), np.uint8),
         np.array(b"trailing zero\0", object),
         np.array([[b"", "é\n'\"</script>".encode()], [b"\xff\0", b"\0"]], object),
-        np.zeros((2, 0), object),
+        np.zeros(0, object),
     ],
     ids=repr,
 )
@@ -321,6 +321,8 @@ def test_format_1_still_opens():
     assert reader.get_tensor("layer/weights").tolist() == [[0, 1, 2], [3, 4, 5]]
     assert reader.get_tensor("words").tolist() == [b"caf\xc3\xa9", b"", b"\0"]
     assert reader.get_tensor("step") == 100
+    assert reader.debug_string() == b"layer/weights (DT_FLOAT) [2,3]\nstep (DT_INT64) []\nwords (DT_STRING) [3]\n"
+    assert tf.train.list_variables(DATA / "checkpoint_v1") == [("layer/weights", [2, 3]), ("step", []), ("words", [3])]
     assert not reader.has_tensor("bias")
     with pytest.raises(tf.errors.NotFoundError):
         reader.get_tensor("bias")

@@ -33,6 +33,14 @@ def test_constants_hold_their_values(dtype, value):
     np.testing.assert_array_equal(make_ndarray(node.attr["value"].tensor), array, strict=True)
 
 
+def test_a_branch_is_joined_to_the_graph_around_it():
+    x = tf.placeholder(tf.float32, name="x")
+    result = tf.cond(x > 0, lambda: tf.negative(x, "flip"), lambda: tf.square(x))
+    inputs = {node.name: node.input for node in result.graph.as_graph_def().node}
+    assert inputs[inputs["cond/flip"][0]] == ["x"]
+    assert "^cond/flip" in inputs[result.op.name]
+
+
 def test_a_later_output_and_a_control_input():
     _, second = tf.unstack([1, 2])
     with tf.control_dependencies([tf.no_op("first")]):

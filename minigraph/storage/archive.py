@@ -4,23 +4,26 @@ docs/checkpoints.md specifies the format.
 """
 
 import contextlib
+import functools
 import io
 import math
 import os
 import zipfile
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 from urllib.parse import quote, unquote
 
 import numpy as np
 
 from minigraph.graph import errors
+from minigraph.graph.dtypes import as_dtype
 from minigraph.graph.opdef import Array
 from minigraph.storage import files
 
 VERSION = 1
 DATA, INDEX = ".data.npz", ".index"  # not plain ".npz", which could be a file of the user's own
 _MARKER = b"This is a minigraph checkpoint. Its values are in the .data.npz file beside this one.\n"
+_LONGEST_HEADER = 10 + 0xFFFF
 _TENSORFLOW_MAGIC = bytes.fromhex("57fb808b247547db")  # ends a real .index file, and a checkpoint from before 0.12
 
 
@@ -65,7 +68,22 @@ def _tail(path: str, size: int) -> bytes:
 
 
 def read(prefix: str, names: Collection[str] | None = None) -> dict[str, Array]:
-    """The values with these names, or else all. The arrays are read-only."""
+    """The values with these names, or else all. The arrays may be read-only."""
+    with _opened(prefix) as (archive, members):
+        if missing := [name for name in names or () if name not in members]:
+            raise not_found(prefix, missing, members)
+        return {name: _read_value(archive, members[name]) for name in (members if names is None else names)}
+
+
+def shapes(prefix: str) -> dict[str, list[int]]:
+    """The shape of every value, without reading the values."""
+    with _opened(prefix) as (archive, members):
+        return {name: list(_read_array(archive, member, only_shape=True).shape) for name, member in members.items()}
+
+
+@contextlib.contextmanager
+def _opened(prefix: str) -> Iterator[tuple[zipfile.ZipFile, dict[str, str]]]:
+    """The data file, and for each saved name the member that has its shape. What goes wrong inside counts as damage."""
     if is_tensorflows(prefix):
         message = (
             f"{prefix!r} was saved by real TensorFlow, whose checkpoints minigraph cannot read. Train again here, or "
@@ -79,7 +97,14 @@ def read(prefix: str, names: Collection[str] | None = None) -> dict[str, Array]:
         raise files.failure(error, f"read the checkpoint's values from {path!r}") from None
     try:
         with file, zipfile.ZipFile(file) as archive:
-            return _read_values(archive, prefix, names)
+            # Reading takes no more memory than the file's size: members neither overlap nor are compressed.
+            if sum(member.compress_size for member in archive.infolist()) > os.fstat(file.fileno()).st_size:
+                raise ValueError("it is shorter than its contents")
+            _check_version(_read_array(archive, "version").item(), prefix)
+            members = [member.decode() for member in _read_array(archive, "members")]
+            if {f"{member}.npy" for member in (*members, "version", "members")} != set(archive.namelist()):
+                raise ValueError("its contents differ from its list of members")
+            yield archive, {unquote(each.split("/", 1)[1]): each for each in members if not each.startswith("string/")}
     except (errors.OpError, MemoryError):
         raise
     except Exception as error:  # zipfile and NumPy's header parser answer bad bytes with a dozen exception types
@@ -87,53 +112,43 @@ def read(prefix: str, names: Collection[str] | None = None) -> dict[str, Array]:
         raise errors.DataLossError(None, None, message) from None
 
 
-def _read_values(archive: zipfile.ZipFile, prefix: str, names: Collection[str] | None) -> dict[str, Array]:
-    version = _read_array(archive, "version").item()
+def _check_version(version: int, prefix: str) -> None:
     if version > VERSION:
-        message = (
-            f"{prefix!r} has checkpoint format {version}, newer than this minigraph's {VERSION}. Upgrade minigraph."
-        )
+        message = f"{prefix!r} has format {version}, newer than this minigraph's {VERSION}. Upgrade minigraph."
         raise errors.UnimplementedError(None, None, message)
     if version != VERSION:
         raise ValueError(f"there never was a format {version}")
-    # Reading allocates no more than the file holds: nothing is compressed, and members cannot share their bytes.
-    if sum(member.compress_size for member in archive.infolist()) > os.path.getsize(prefix + DATA):
-        raise ValueError("it is shorter than its contents")
-    members = {member.decode() for member in _read_array(archive, "members")}
-    if {f"{member}.npy" for member in (*members, "version", "members")} != set(archive.namelist()):
-        raise ValueError("its contents differ from its list of members")
-    split = (member.split("/", 1) for member in sorted(members))
-    saved = {unquote(key): (kind, key) for kind, key in split if kind != "length"}
-    if missing := [name for name in names or () if name not in saved]:
-        raise not_found(prefix, missing, saved)
-    return {name: _read_value(archive, *saved[name]) for name in (saved if names is None else names)}
 
 
-def _read_value(archive: zipfile.ZipFile, kind: str, key: str) -> Array:
-    if kind != "string":
-        value = _read_array(archive, f"value/{key}")
-        if value.dtype.kind not in "biufc":
-            raise ValueError(f"{key} does not hold numbers")
-        return value.astype(value.dtype.newbyteorder("="), copy=False)
-    text, lengths = _read_array(archive, f"string/{key}").tobytes(), _read_array(archive, f"length/{key}")
-    sizes = lengths.ravel().tolist()
-    if min(sizes, default=0) < 0 or sum(sizes) != len(text):
-        raise ValueError(f"the lengths of the strings in {key} are wrong")
-    return np.array(list(map(io.BytesIO(text).read, sizes)), object).reshape(lengths.shape)
+def _read_value(archive: zipfile.ZipFile, member: str) -> Array:
+    array = _read_array(archive, member)
+    if member.startswith("value/"):
+        return array.astype(as_dtype(array.dtype).numpy, copy=False)  # in this machine's byte order
+    text, lengths = _read_array(archive, member.replace("length", "string", 1)).tobytes(), array.ravel().tolist()
+    if min(lengths, default=0) < 0 or sum(lengths) != len(text):
+        raise ValueError(f"{member} does not add up")
+    return np.array(list(map(io.BytesIO(text).read, lengths)), object).reshape(array.shape)
 
 
-def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
-    """Unlike np.load, check the CRC first, and allocate nothing on a header's word."""
+def _read_array(archive: zipfile.ZipFile, name: str, only_shape: bool = False) -> Array:
+    """Unlike np.load, check the CRC before parsing, and allocate nothing on a header's word."""
     member = archive.getinfo(f"{name}.npy")
-    if member.compress_type != zipfile.ZIP_STORED or member.compress_size > os.path.getsize(str(archive.filename)):
-        raise ValueError(f"{name} is compressed, or longer than the file")
-    data = archive.read(member)
-    header = io.BytesIO(data)
-    np.lib.format.read_magic(header)
-    shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(header)
-    if not dtype.itemsize or math.prod(shape) * dtype.itemsize != len(data) - header.tell():
+    if member.compress_type != zipfile.ZIP_STORED:
+        raise ValueError(f"{name} is compressed")
+    with archive.open(member) as file:
+        data = file.read(_LONGEST_HEADER if only_shape else -1)
+    start = 10 + int.from_bytes(data[8:10], "little")  # after 6 bytes of magic and 2 of version, the header's length
+    shape, fortran_order, dtype = _parse_header(data[8:start])
+    if not dtype.itemsize or math.prod(shape) * dtype.itemsize != member.file_size - start:
         raise ValueError(f"{name} is not as long as its shape says")
-    return np.frombuffer(data, dtype, offset=header.tell()).reshape(shape, order="F" if fortran_order else "C")
+    if only_shape:
+        return np.broadcast_to(0, shape)
+    return np.frombuffer(data, dtype, offset=start).reshape(shape, order="F" if fortran_order else "C")
+
+
+@functools.lru_cache  # parsing costs more than reading a small array, and a model's shapes repeat
+def _parse_header(header: bytes) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    return np.lib.format.read_array_header_1_0(io.BytesIO(header))
 
 
 def not_found(prefix: str, missing: list[str], saved: Collection[str]) -> errors.NotFoundError:

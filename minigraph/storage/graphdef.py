@@ -16,7 +16,7 @@ from minigraph.storage.protos import GraphDef, NodeDef
 _PRODUCER = 134  # the GraphDef version of TensorFlow 1.15
 
 # A dtype's name in a GraphDef, and the field that holds its elements.
-_DTYPES = {
+DTYPES = {
     "float16": ("DT_HALF", "half_val"),
     "float32": ("DT_FLOAT", "float_val"),
     "float64": ("DT_DOUBLE", "double_val"),
@@ -89,7 +89,7 @@ def _describe(op: Operation, node: Any) -> Any:
         if key == "shape":
             _set_shape(node.attr[key].shape, value)
         elif isinstance(value, DType):
-            node.attr[key].type = _DTYPES[value.name][0]
+            node.attr[key].type = DTYPES[value.name][0]
         elif isinstance(value, np.ndarray):
             _set_tensor(node.attr[key].tensor, value, op)
         elif isinstance(value, tuple | list) and None not in map(_field, value):
@@ -144,7 +144,7 @@ def _set_shape(message: Any, dims: Dims) -> None:
 
 
 def _set_tensor(message: Any, array: Array, op: Operation) -> None:
-    message.dtype, field = _DTYPES[as_dtype(array.dtype).name]
+    message.dtype, field = DTYPES[as_dtype(array.dtype).name]
     _set_shape(message.tensor_shape, array.shape)
     elements = array.ravel()
     # One element stands for all in a constant that was filled, not written out. By now that can only be guessed.

@@ -28,6 +28,15 @@ class CheckpointReader:
     def get_variable_to_dtype_map(self) -> dict[str, DType]:
         return {name: as_dtype(value.dtype) for name, value in self._values.items()}
 
+    def debug_string(self) -> bytes:
+        from minigraph.storage.graphdef import DTYPES  # protobuf is slow to load
+
+        lines = (
+            f"{name} ({DTYPES[as_dtype(value.dtype).name][0]}) [{','.join(map(str, value.shape))}]\n"
+            for name, value in sorted(self._values.items())
+        )
+        return "".join(lines).encode()
+
 
 def NewCheckpointReader(filepattern: files.Path) -> CheckpointReader:
     return CheckpointReader(os.fsdecode(filepattern))
@@ -40,7 +49,7 @@ def load_checkpoint(ckpt_dir_or_file: files.Path) -> CheckpointReader:
 
 def list_variables(ckpt_dir_or_file: files.Path) -> list[tuple[str, list[int]]]:
     """The name and shape of every saved value."""
-    return sorted(load_checkpoint(ckpt_dir_or_file).get_variable_to_shape_map().items())
+    return sorted(archive.shapes(_prefix(ckpt_dir_or_file)).items())
 
 
 def load_variable(ckpt_dir_or_file: files.Path, name: str) -> Any:

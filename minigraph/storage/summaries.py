@@ -53,17 +53,23 @@ def histogram(tag: Array, values: Array) -> Array:
             "Training has probably diverged: try a smaller learning rate"
         )
     histo.min, histo.max, histo.num = low, high, ordered.size
-    histo.sum, histo.sum_squares = ordered.sum(), ordered.dot(ordered)
-    below = ordered.searchsorted(_LIMITS)  # bucket i holds limit[i - 1] <= value < limit[i]
-    below[-1] = ordered.size
-    counts = below.astype(np.float64)
-    counts[1:] -= below[:-1]
-    keep = counts != 0
-    keep[:-1] |= keep[1:]  # of each run of empty buckets, only the last is written
+    histo.sum, histo.sum_squares = ordered.sum(), np.einsum("i,i", ordered, ordered)  # dot would wake BLAS's threads
+    # Bucket i holds limit[i - 1] <= value < limit[i]. Of each run of empty buckets, only the last is written.
+    if ordered.size < _LIMITS.size:  # search in the longer of the two
+        counts = np.bincount(_LIMITS[:-1].searchsorted(ordered, "right"), minlength=_LIMITS.size)
+    else:
+        counts = np.diff(ordered.searchsorted(_LIMITS[:-1]), prepend=0, append=ordered.size)
+    keep = counts.astype(bool)
+    keep[:-1] |= keep[1:]
     keep[-1] = True
-    histo.bucket_limit.extend(_LIMITS[keep].tolist())
-    histo.bucket.extend(counts[keep].tolist())
+    histo.MergeFromString(_packed(6, _LIMITS[keep]) + _packed(7, counts[keep]))  # bucket_limit and bucket
     return _serialized(summary)
+
+
+def _packed(field: int, numbers: Array) -> bytes:
+    """A repeated double field of under 16 KiB, serialized. This is far quicker than handing protobuf Python floats."""
+    data: bytes = numbers.astype("<f8").tobytes()
+    return bytes([field << 3 | 2, len(data) & 127 | 128, len(data) >> 7]) + data
 
 
 def image(tag: Array, images: Array, max_images: int) -> Array:
@@ -83,10 +89,9 @@ def image(tag: Array, images: Array, max_images: int) -> Array:
 
 def _to_uint8(pixels: Array) -> NDArray[np.uint8]:
     """Scale so that the largest value is 255 or, if any is negative, so that zero is 128. Nan and inf turn red."""
-    pixels = pixels.astype(np.float32, copy=False)
-    low, high = pixels.min(), pixels.max()
+    low, high = np.float32(pixels.min()), np.float32(pixels.max())  # TensorFlow finds the scale in float32
     if not -np.inf < low <= high < np.inf:
-        finite = np.isfinite(pixels).all(axis=2, keepdims=True)
+        finite = np.isfinite(pixels.astype(np.float32)).all(axis=2, keepdims=True)
         red = np.array([255, 0, 0, 255][: pixels.shape[2]], np.uint8)
         return np.where(finite, _to_uint8(np.where(finite, pixels, 0)), red)
     span, zero = (127, 128) if low < 0 else (255, 0)
