@@ -36,8 +36,12 @@ def write(prefix: str, values: Mapping[str, Array], markers: Collection[str]) ->
             members[f"length/{quote(name)}"] = np.fromiter(map(len, value.flat), np.int64).reshape(value.shape)
         else:
             members[f"value/{quote(name)}"] = value
-    with files.replacing(prefix + DATA) as file:
-        np.savez(file, version=np.int64(VERSION), members=np.array(list(members), np.bytes_), **members)
+    members = {"version": np.array(VERSION, np.int64), "members": np.array(list(members), np.bytes_), **members}
+    # This is np.savez, which in NumPy 2.0 leaves the zip open after an error.
+    with files.replacing(prefix + DATA) as file, zipfile.ZipFile(file, "w") as archive:
+        for name, array in members.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
     for suffix in markers:
         if _tail(prefix + suffix, len(_MARKER)) != _MARKER:
             with files.replacing(prefix + suffix, sync=False) as file:
