@@ -8,11 +8,12 @@ import numpy as np
 from minigraph.graph.opdef import Array
 
 _MANY = 512  # below this many elements, NumPy's own loop is as quick as anything
+_SUM: Any = np.add.reduce
 
 
-def reduce(how: Any, x: Array, axes: tuple[int, ...], keepdims: bool, **initial: Any) -> Array:
+def reduce(how: Any, x: Array, axes: tuple[int, ...], keepdims: bool, initial: Any = None) -> Array:
     """Reduce with a ufunc, keeping the dtype, which NumPy would widen for small integers."""
-    return how.reduce(x, axes, x.dtype, None, keepdims, **initial)
+    return how.reduce(x, axes, x.dtype, None, keepdims, how.identity if initial is None else initial)
 
 
 def add_up(x: Array, axes: tuple[int, ...], keepdims: bool = False) -> Array:
@@ -20,8 +21,7 @@ def add_up(x: Array, axes: tuple[int, ...], keepdims: bool = False) -> Array:
 
     Summing the leading or trailing axes is also a product with a vector of ones, which BLAS does several times faster.
     """
-    count = len(axes)
-    if x.size >= _MANY and 0 < count < x.ndim and x.dtype.char in "fd" and x.flags.c_contiguous:
+    if x.size >= _MANY and 0 < (count := len(axes)) < x.ndim and x.dtype.char in "fd" and x.flags.c_contiguous:
         terms = math.prod([x.shape[axis] for axis in axes])
         leading, trailing = axes[-1] == count - 1, axes[0] == x.ndim - count
         # NumPy adds along a long last axis in pairs, which loses less precision.
@@ -32,7 +32,7 @@ def add_up(x: Array, axes: tuple[int, ...], keepdims: bool = False) -> Array:
             if keepdims:
                 kept = (1,) * count + kept if leading else kept + (1,) * count
             return sums.reshape(kept)
-    return reduce(np.add, x, axes, keepdims)
+    return _SUM(x, axes, x.dtype, None, keepdims)
 
 
 def row_maxima(x: Array, axis: int) -> Array:

@@ -51,7 +51,7 @@ def walk(plan: Plan, *arguments: Any) -> list[Any]:
         try:
             result = step.kernel(*inputs, **step.attrs)
         except Exception as error:
-            raise explained(error, step.op, inputs) from error.__cause__
+            raise explained(error, step.op, inputs)  # noqa: B904, it sets the cause itself
         if step.returns_list:
             values.update(zip(step.outputs, result))
         else:

@@ -62,7 +62,9 @@ class Session:
             raise
         arrays = request.arrays(feeds.values())
         results = Session.interceptor(self, request, arrays) if Session.interceptor else request.program(*arrays)
-        return nest.pack(fetches, nest.pack(request.layout, results) if request.has_sparse else results)
+        if request.has_sparse:
+            results = nest.pack(request.layout, results)
+        return results if type(fetches) is list and fetches == leaves else nest.pack(fetches, results)
 
     def load(self, values: Mapping[Any, Any]) -> None:
         """Set variables without adding ops to the graph. If any value does not fit, none is set."""

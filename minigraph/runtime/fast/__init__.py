@@ -2,18 +2,19 @@
 kernels of its own. You can skip this package when reading."""
 
 from minigraph.graph.dims import Dims
-from minigraph.runtime.fast.buffers import reuse_buffers
-from minigraph.runtime.fast.simplify import (
-    drop_unused,
-    resolve_unbroadcasts,
-    shrink_broadcasts,
-    skip_no_ops,
-    use_scalar_math,
-)
+from minigraph.runtime.fast import buffers, simplify
 from minigraph.runtime.fast.specialise import specialise
 from minigraph.runtime.plan import Plan
 
-PASSES = (skip_no_ops, shrink_broadcasts, resolve_unbroadcasts, use_scalar_math, drop_unused, reuse_buffers)
+PASSES = (
+    simplify.skip_no_ops,
+    simplify.shrink_broadcasts,
+    simplify.unwrap_single_elements,
+    simplify.resolve_unbroadcasts,
+    simplify.use_scalar_math,
+    simplify.drop_unused,
+    buffers.reuse_buffers,
+)
 
 
 def speed_up(plan: Plan, shapes: tuple[Dims, ...] | None) -> Plan:

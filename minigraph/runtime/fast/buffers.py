@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from minigraph.graph import dtypes
+from minigraph.graph import dims, dtypes
 from minigraph.graph.opdef import Spec
 from minigraph.ops.broadcasting import may_be_stretched
 from minigraph.runtime.fast.simplify import bypass
@@ -18,7 +18,17 @@ from minigraph.runtime.plan import Plan, Step
 from minigraph.runtime.transfers import COPY, EXPORT
 
 
+def keep_freed_memory() -> None:
+    """Stop the C library from handing each freed array back to the system, and faulting it in again next step.
+
+    glibc keeps freed blocks up to the size of the largest that it has seen freed, to at most 32 MiB (see
+    M_MMAP_THRESHOLD in mallopt(3)). This block is never touched, so it costs nothing, there or elsewhere.
+    """
+    np.empty(31 * 2**20, np.uint8)
+
+
 def reuse_buffers(plan: Plan) -> None:
+    keep_freed_memory()
     final_user = _final_users(plan)
     needless_copies = set()
     for step in plan.steps:
@@ -64,5 +74,7 @@ def _takes_out(kernel: Any) -> bool:
 def _could_hold_result(value: Spec, step: Step) -> bool:
     (result,) = step.outputs
     if value.dtype is not result.dtype or value.dtype is dtypes.string or value.dims != result.dims:
+        return False
+    if dims.count(value.dims) == 1:  # NumPy is slower in place on one element
         return False
     return not (step.definition.elementwise and any(may_be_stretched(value, other) for other in step.inputs))

@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 
 from minigraph.graph import dims
-from minigraph.graph.opdef import Spec
+from minigraph.graph.opdef import Array, Spec
 from minigraph.ops.broadcasting import BROADCAST_TO, UNBROADCAST, stretched_axes
 from minigraph.ops.summing import add_up
 from minigraph.runtime.fast.specialise import add_constant, compact
@@ -60,6 +60,26 @@ def shrink_broadcasts(plan: Plan) -> None:
                 inputs = [*step.inputs[:place], small, *step.inputs[place + 1 :]]
                 if reduce(dims.broadcast, [x.dims for x in inputs]) == step.outputs[0].dims:
                     step.inputs = inputs
+
+
+def _as_scalar(x: Array) -> Array:
+    return x.reshape(())
+
+
+_AS_SCALAR = internal("as_scalar", _as_scalar)
+
+
+def unwrap_single_elements(plan: Plan) -> None:
+    """NumPy broadcasts a scalar three times faster than it does an array of one element, such as a weight [0.5]."""
+    steps, plan.steps = plan.steps, []
+    for step in steps:
+        for place, value in enumerate(step.inputs if step.definition.elementwise else ()):
+            others = step.inputs[:place] + step.inputs[place + 1 :]
+            wider = any(dims.is_full(x.dims) and x.dims == step.outputs[0].dims != value.dims for x in others)
+            if wider and value.dims and dims.count(value.dims) == 1:
+                step.inputs[place] = Spec(value.dtype, ())
+                plan.steps.append(Step(_AS_SCALAR, _as_scalar, [value], [step.inputs[place]], {}, step.op))
+        plan.steps.append(step)
 
 
 _PLAIN_SUM = internal("sum", add_up, fresh=True)
