@@ -1,0 +1,219 @@
+"""Convolution, as a matrix product: each window of the image is copied out as a row, and the filter is the matrix.
+
+y = conv(x, w) is linear in x and in w. So are its two gradients, and the three ops are each other's gradients.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from minigraph.graph import dims
+from minigraph.graph.build import build
+from minigraph.graph.dims import Dims, Size
+from minigraph.graph.dtypes import FLOAT, INDEX
+from minigraph.graph.opdef import Array, OpDef, Spec
+from minigraph.graph.operand import TensorLike
+from minigraph.graph.tensor import Operation, Tensor
+from minigraph.ops.rules import Gradients, either_spelling, require, static_shape
+from minigraph.ops.shaping import shape
+from minigraph.ops.windows import (
+    IMAGES,
+    Ints,
+    Padding,
+    Slide,
+    any_padding,
+    named_padding,
+    per_axis,
+    pieces,
+    require_channels_last,
+    slide,
+    window_count,
+)
+
+# Shapes
+
+
+def _output_dims(x: Dims, w: Dims, strides: Ints, padding: Padding, dilations: Ints) -> tuple[Size, ...]:
+    x, w = dims.with_rank(x, 4, IMAGES), dims.with_rank(w, 4, "the filter (height, width, channels in, channels out)")
+    require(dims.compatible(x[3:], w[2:3]), f"the images have {x[3]} channels, but the filter's axis 2 has {w[2]}")
+    height, width = (window_count(i, x[i], w[i - 1], strides[i], padding, dilations[i]) for i in (1, 2))
+    return x[0], height, width, w[3]
+
+
+def _check(x: Dims, w: Dims, y: Dims, **attrs: Any) -> None:
+    expected = _output_dims(x, w, **attrs)
+    if not dims.compatible(expected, y):
+        raise ValueError(f"convolving the shape {dims.show(x)} gives {dims.show(expected)}, not {dims.show(y)}")
+
+
+def _slides(x: Ints, w: Ints, strides: Ints, padding: Padding, dilations: Ints) -> list[Slide]:
+    require(len(x) == len(w) == 4 and x[3] == w[2])
+    return [slide(i, x[i], w[i - 1], strides[i], padding, dilations[i]) for i in (1, 2)]
+
+
+# Kernels
+
+
+def patches(x: Array, down: Slide, across: Slide) -> Iterator[tuple[slice, Array]]:
+    """For each piece of the batch, a matrix with one row per window. Padding that is negative crops the image."""
+    batch, _, _, channels = x.shape
+    extent = [(s.windows - 1) * s.stride + (s.taps - 1) * s.dilation + 1 for s in (down, across)]
+    source = [slice(max(-s.before, 0), max(n - s.before, 0)) for s, n in zip((down, across), extent)]
+    x = x[:, source[0], source[1]]
+    top, left = max(down.before, 0), max(across.before, 0)
+    layout = (down.windows, across.windows, down.taps, across.taps, channels)
+    for piece in pieces(batch, math.prod(layout) * x.itemsize):
+        images = x[piece]
+        padded = np.zeros((len(images), *extent, channels), x.dtype)
+        padded[:, top : top + x.shape[1], left : left + x.shape[2]] = images
+        image, row, column, channel = padded.strides
+        steps = (
+            image,
+            row * down.stride,
+            column * across.stride,
+            row * down.dilation,
+            column * across.dilation,
+            channel,
+        )
+        windows = np.ndarray((len(images), *layout), x.dtype, padded, 0, steps)
+        yield piece, windows.reshape(-1, math.prod(layout[2:]))
+
+
+def _correlate(x: Array, w: Array, down: Slide, across: Slide) -> Array:
+    sizes = (len(x), down.windows, across.windows, w.shape[3])
+    if 0 in sizes or w.size == 0:
+        return np.zeros(sizes, x.dtype)
+    y, matrix = np.empty(sizes, x.dtype), w.reshape(-1, w.shape[3])
+    for piece, rows in patches(x, down, across):
+        np.matmul(rows, matrix, y[piece].reshape(len(rows), -1))
+    return y
+
+
+def convolve(x: Array, w: Array, **attrs: Any) -> Array:
+    return _correlate(x, w, *_slides(x.shape, w.shape, **attrs))
+
+
+def convolve_to_filter(x: Array, filter_sizes: Array, grad: Array, **attrs: Any) -> Array:
+    """y = patches · w, so dL/dw = patchesᵀ · dL/dy."""
+    sizes = tuple(filter_sizes.tolist())
+    _check(x.shape, sizes, grad.shape, **attrs)
+    total = np.zeros(sizes, x.dtype)
+    if total.size and grad.size:
+        for piece, rows in patches(x, *_slides(x.shape, sizes, **attrs)):
+            total += (rows.T @ grad[piece].reshape(len(rows), -1)).reshape(sizes)
+    return total
+
+
+def _backwards(s: Slide) -> Iterator[tuple[slice, list[int], Slide]]:
+    """Pixels a stride apart are met by the same taps. For each such set: the pixels, the taps from last to first,
+    and how those taps slide over the output to gather what the pixels gave it."""
+    for first in range(min(s.stride, s.length)):
+        taps = [k for k in reversed(range(s.taps)) if (k * s.dilation - s.before - first) % s.stride == 0]
+        if taps:
+            before = (taps[0] * s.dilation - s.before - first) // s.stride
+            dilation, pixels = s.dilation // math.gcd(s.stride, s.dilation), len(range(first, s.length, s.stride))
+            yield slice(first, None, s.stride), taps, Slide(s.windows, len(taps), 1, dilation, before, pixels)
+
+
+def convolve_to_input(input_sizes: Array, w: Array, grad: Array, **attrs: Any) -> Array:
+    """dL/dx is a convolution too: of dL/dy, with the filter turned half round and its channels swapped."""
+    sizes = tuple(input_sizes.tolist())
+    _check(sizes, w.shape, grad.shape, **attrs)
+    down, across = _slides(sizes, w.shape, **attrs)
+    result = np.zeros(sizes, grad.dtype)
+    for rows, row_taps, up in _backwards(down):
+        for columns, column_taps, back in _backwards(across):
+            result[:, rows, columns] = _correlate(grad, w[row_taps][:, column_taps].mT, up, back)
+    return result
+
+
+# Ops
+
+
+def _conv_shape(x: Spec, w: Spec, **attrs: Any) -> Spec:
+    return Spec(x.dtype, _output_dims(x.dims, w.dims, **attrs))
+
+
+def _to_input_shape(input_sizes: Spec, w: Spec, grad: Spec, **attrs: Any) -> Spec:
+    return Spec(grad.dtype, dims.with_rank(static_shape(input_sizes), 4, "output_shape"))
+
+
+def _to_filter_shape(x: Spec, filter_sizes: Spec, grad: Spec, **attrs: Any) -> Spec:
+    return Spec(x.dtype, static_shape(filter_sizes))
+
+
+def conv2d_gradient(op: Operation, grad: Tensor) -> Gradients:
+    x, w = op.inputs
+    return [build(TO_INPUT, shape(x), w, grad, **op.attrs), build(TO_FILTER, x, shape(w), grad, **op.attrs)]
+
+
+def to_input_gradient(op: Operation, grad: Tensor) -> Gradients:
+    _, w, dy = op.inputs
+    return [None, build(TO_FILTER, grad, shape(w), dy, **op.attrs), build(CONV2D, grad, w, **op.attrs)]
+
+
+def to_filter_gradient(op: Operation, grad: Tensor) -> Gradients:
+    x, _, dy = op.inputs
+    return [build(TO_INPUT, shape(x), grad, dy, **op.attrs), None, build(CONV2D, x, grad, **op.attrs)]
+
+
+CONV2D = OpDef(
+    "Conv2D", convolve, _conv_shape, conv2d_gradient, {"input": FLOAT, "filter": FLOAT}, "conv2d({0}, {1})", fresh=True
+)
+TO_INPUT = OpDef(
+    "Conv2DBackpropInput",
+    convolve_to_input,
+    _to_input_shape,
+    to_input_gradient,
+    {"input_sizes": INDEX, "filter": FLOAT, "out_backprop": FLOAT},
+    "conv2d_transpose({2}, {1})",
+    fresh=True,
+)
+TO_FILTER = OpDef(
+    "Conv2DBackpropFilter",
+    convolve_to_filter,
+    _to_filter_shape,
+    to_filter_gradient,
+    {"input": FLOAT, "filter_sizes": INDEX, "out_backprop": FLOAT},
+    "patches({0})ᵀ · {2}",
+    fresh=True,
+)
+
+
+def conv2d(
+    input: TensorLike,
+    filter: TensorLike = None,
+    strides: Any = None,
+    padding: Any = None,
+    use_cudnn_on_gpu: bool = True,
+    data_format: str | None = "NHWC",
+    dilations: Any = [1, 1, 1, 1],  # noqa: B006
+    name: str | None = None,
+    filters: TensorLike = None,
+) -> Tensor:
+    """Slide a filter of shape (height, width, channels in, channels out) over images, without flipping it."""
+    require_channels_last(data_format)
+    w = either_spelling("filters", filters, "filter", filter)
+    steps = {"strides": per_axis(strides, "strides"), "dilations": per_axis(dilations, "dilations")}
+    return build(CONV2D, input, w, name=name, padding=any_padding(padding), **steps)
+
+
+def conv2d_transpose(
+    value: TensorLike = None,
+    filter: TensorLike = None,
+    output_shape: TensorLike = None,
+    strides: Any = None,
+    padding: str = "SAME",
+    data_format: str | None = "NHWC",
+    name: str | None = None,
+    input: TensorLike = None,
+    filters: TensorLike = None,
+    dilations: Any = None,
+) -> Tensor:
+    """The gradient of conv2d for an input of `output_shape`. The filter is (height, width, channels out, in)."""
+    require_channels_last(data_format)
+    y, w = either_spelling("input", input, "value", value), either_spelling("filters", filters, "filter", filter)
+    steps = {"strides": per_axis(strides, "strides"), "dilations": per_axis(dilations, "dilations")}
+    return build(TO_INPUT, output_shape, w, y, name=name or "conv2d_transpose", padding=named_padding(padding), **steps)
