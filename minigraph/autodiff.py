@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 
 from minigraph.graph import dims, dtypes
 from minigraph.graph.build import convert_to_tensor
+from minigraph.graph.collector import collector_paused
 from minigraph.graph.operand import TensorLike
 from minigraph.graph.scopes import name_scope
 from minigraph.graph.tensor import Operation, Tensor, ancestors
@@ -146,6 +147,7 @@ def as_source(x: TensorLike) -> Tensor:
     return convert_to_tensor(getattr(x, "graph_element", x))
 
 
+@collector_paused()
 def gradients(
     ys: TensorLike,
     xs: TensorLike,

@@ -42,7 +42,7 @@ class Block:
 
     @contextmanager
     def building(self) -> Iterator[None]:
-        with self.graph.context.changed(block=self, control_inputs=()):
+        with self.graph.context.changed(block=self, control_inputs=[]):
             yield
 
     def argument(self, spec: Spec, name: str) -> Tensor:

@@ -22,7 +22,7 @@ class Context(threading.local):
     """What the `with` blocks around this thread's code mean for the next op."""
 
     scope = ""  # the prefix of its name
-    control_inputs: tuple[Operation, ...] = ()
+    control_inputs: list[Operation] = []  # noqa: RUF012, replaced and never changed, so ops share it
     block: Block | None = None
     step: BackwardStep | None = None
     variable_scope: Any = None
@@ -171,10 +171,10 @@ class Graph:
     def control_dependencies(self, control_inputs: Iterable[Any] | None) -> AbstractContextManager[None]:
         """Ops built inside run after these. None lifts every dependency, and leaves any branch or loop."""
         if control_inputs is None:
-            return self.context.changed(control_inputs=(), block=None)
+            return self.context.changed(control_inputs=[], block=None)
         elements = [self.as_graph_element(item) for item in control_inputs]
         ops = [element.op if isinstance(element, Tensor) else element for element in elements]
-        return self.context.changed(control_inputs=tuple(dict.fromkeys([*self.context.control_inputs, *ops])))
+        return self.context.changed(control_inputs=list(dict.fromkeys([*self.context.control_inputs, *ops])))
 
     def device(self, device_name_or_function: Any) -> AbstractContextManager[None]:
         """Everything runs on the CPU, so placement changes nothing."""

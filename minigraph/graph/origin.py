@@ -3,6 +3,7 @@
 import linecache
 import os
 import sys
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -21,9 +22,12 @@ class Origin(NamedTuple):
         return f"{self.file}:{self.line}   {self.source}".rstrip()
 
 
+_shared = lru_cache(maxsize=256)(Origin)  # a loop builds many ops from one line
+
+
 def user_line() -> Origin:
     """The innermost call that is not minigraph's own. A frame would keep all of the user's locals alive."""
     frame = sys._getframe(1)
     while frame.f_back and frame.f_globals.get("__name__", "").startswith(("minigraph.", "optim.")):
         frame = frame.f_back
-    return Origin(frame.f_code.co_filename, frame.f_lineno)
+    return _shared(frame.f_code.co_filename, frame.f_lineno)

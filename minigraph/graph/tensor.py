@@ -84,7 +84,7 @@ class Operation:
         self.attrs = attrs
         self.origin = origin
         self.outputs: list[Tensor] = []
-        self.control_inputs = list(context.control_inputs)  # ops that must run first, though no value is passed
+        self.control_inputs = context.control_inputs  # ops that must run first, though no value is passed
         self.block = context.block  # the branch or loop body that this op is in, if any
         self.step = context.step  # for a gradient op, the backward step that built it
 

@@ -16,6 +16,7 @@ from typing import Any
 from minigraph.graph import dims, dtypes
 from minigraph.graph.block import Block
 from minigraph.graph.build import CONST
+from minigraph.graph.collector import collector_paused
 from minigraph.graph.opdef import OpDef, Spec
 from minigraph.graph.tensor import Operation, Tensor, ancestors
 from minigraph.ops.basic import PLACEHOLDER
@@ -28,6 +29,7 @@ from minigraph.runtime.transfers import COPY, ENCODE, EXPORT, LEND, READ, as_str
 StateOf = Callable[[Operation], Any]  # a stateful op's state in the session: a variable's Cell, a random Stream
 
 
+@collector_paused()
 def plan_run(fetches: Sequence[Tensor | Operation], feeds: Sequence[Tensor], state_of: StateOf) -> Plan:
     """A plan that takes the fed arrays, and gives an array for each fetched tensor and None for each op."""
     planner = _Planner(feeds, state_of)

@@ -15,7 +15,7 @@ Form = Callable[..., list[Any]]
 class Program:
     walks_first = 2  # runs before any code is generated
     most_forms = 8  # sets of argument shapes that get code of their own; all others share one form
-    most_steps = 50_000  # Python needs too much memory to compile a longer function
+    most_steps = 20_000  # Python needs too much memory to compile a longer function
 
     def __init__(self, plan: Plan, check: Callable[[Shapes], None] | None = None) -> None:
         self.plan = plan
