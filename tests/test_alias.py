@@ -95,7 +95,7 @@ def test_what_is_missing_says_so(tf, statement, kind, message):
         exec(statement, {"tf": tf})
 
 
-@pytest.mark.parametrize("advice", _ADVICE)
+@pytest.mark.parametrize("advice", _ADVICE, ids=lambda advice: _ADVICE[advice].split()[0])
 def test_advice_is_for_names_that_we_lack_and_points_to_names_that_we_have(tf, advice):
     def exists(path):
         return functools.reduce(lambda found, name: getattr(found, name, None), path.split("."), tf) is not None
