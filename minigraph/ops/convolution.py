@@ -1,4 +1,4 @@
-"""Convolution, as a matrix product: each window of the image is copied out as a row, and the filter is the matrix.
+"""Convolution, as a matrix product: each window of the image is a row, and the filter is the matrix.
 
 y = conv(x, w) is linear in x and in w. So are its two gradients, and the three ops are each other's gradients.
 """
@@ -18,17 +18,20 @@ from minigraph.graph.operand import TensorLike
 from minigraph.graph.tensor import Operation, Tensor
 from minigraph.ops.rules import Gradients, either_spelling, require, static_shape
 from minigraph.ops.shaping import shape
+from minigraph.ops.summing import add_up
 from minigraph.ops.windows import (
     IMAGES,
     Ints,
     Padding,
     Slide,
     any_padding,
+    copy_pixels,
     named_padding,
     per_axis,
     pieces,
     require_channels_last,
     slide,
+    taps_along,
     window_count,
 )
 
@@ -57,37 +60,44 @@ def _slides(x: Ints, w: Ints, strides: Ints, padding: Padding, dilations: Ints) 
 
 
 def patches(x: Array, down: Slide, across: Slide) -> Iterator[tuple[slice, Array]]:
-    """For each piece of the batch, a matrix with one row per window. Padding that is negative crops the image."""
-    batch, _, _, channels = x.shape
-    extent = [(s.windows - 1) * s.stride + (s.taps - 1) * s.dilation + 1 for s in (down, across)]
-    source = [slice(max(-s.before, 0), max(n - s.before, 0)) for s, n in zip((down, across), extent)]
-    x = x[:, source[0], source[1]]
-    top, left = max(down.before, 0), max(across.before, 0)
-    layout = (down.windows, across.windows, down.taps, across.taps, channels)
-    for piece in pieces(batch, math.prod(layout) * x.itemsize):
+    """For each piece of the batch, its windows: (image and output row, output column, filter column, the rest).
+
+    Copying out every window would repeat a pixel height × width times. We copy only the strip of image rows that a row
+    of windows covers, column after column. In it each window is one run of memory, which its neighbours overlap.
+    """
+    columns = (across.windows - 1) * across.stride + (across.taps - 1) * across.dilation + 1
+    x = x[:, :, max(-across.before, 0) : max(columns - across.before, 0)]  # negative padding crops
+    left = max(across.before, 0)
+    layout = (down.windows, columns, down.taps, x.shape[3])
+    for piece in pieces(len(x), math.prod(layout) * x.itemsize):
         images = x[piece]
-        padded = np.zeros((len(images), *extent, channels), x.dtype)
-        padded[:, top : top + x.shape[1], left : left + x.shape[2]] = images
-        image, row, column, channel = padded.strides
-        steps = (
-            image,
-            row * down.stride,
-            column * across.stride,
-            row * down.dilation,
-            column * across.dilation,
-            channel,
-        )
-        windows = np.ndarray((len(images), *layout), x.dtype, padded, 0, steps)
-        yield piece, windows.reshape(-1, math.prod(layout[2:]))
+        strips = np.zeros((len(images), *layout), x.dtype)
+        for tap, windows, rows in taps_along(down):
+            copy_pixels(strips[:, windows, left : left + x.shape[2], tap], images[:, rows])
+        height = down.taps * x.shape[3]
+        sizes = (len(images) * down.windows, across.windows, across.taps, height)
+        steps = (columns * height, across.stride * height, across.dilation * height, 1)
+        yield piece, np.ndarray(sizes, x.dtype, strips, strides=[step * x.itemsize for step in steps])
+
+
+def _matrices(windows: Array, y: Array) -> tuple[Array, Array]:
+    """The windows and their outputs as two stacks of matrices, with a row for each window."""
+    rows, columns, filters = len(windows), y.shape[2], y.shape[3]
+    if rows < filters:  # it is cheaper to copy the windows into one matrix than to go through the filter many times
+        return windows.reshape(1, rows * columns, -1), y.reshape(1, -1, filters)
+    # BLAS cannot take rows that overlap. Those of one output column do not, so each column is a matrix, with no copy.
+    return windows.reshape(rows, columns, -1).swapaxes(0, 1), y.reshape(rows, columns, -1).swapaxes(0, 1)
 
 
 def _correlate(x: Array, w: Array, down: Slide, across: Slide) -> Array:
     sizes = (len(x), down.windows, across.windows, w.shape[3])
     if 0 in sizes or w.size == 0:
         return np.zeros(sizes, x.dtype)
-    y, matrix = np.empty(sizes, x.dtype), w.reshape(-1, w.shape[3])
-    for piece, rows in patches(x, down, across):
-        np.matmul(rows, matrix, y[piece].reshape(len(rows), -1))
+    y = np.empty(sizes, x.dtype)
+    weights = np.ascontiguousarray(w.swapaxes(0, 1)).reshape(-1, w.shape[3])  # column after column, like a window
+    for piece, windows in patches(x, down, across):
+        inputs, outputs = _matrices(windows, y[piece])
+        np.matmul(inputs, weights, outputs)
     return y
 
 
@@ -99,11 +109,13 @@ def convolve_to_filter(x: Array, filter_sizes: Array, grad: Array, **attrs: Any)
     """y = patches · w, so dL/dw = patchesᵀ · dL/dy."""
     sizes = tuple(filter_sizes.tolist())
     _check(x.shape, sizes, grad.shape, **attrs)
-    total = np.zeros(sizes, x.dtype)
-    if total.size and grad.size:
-        for piece, rows in patches(x, *_slides(x.shape, sizes, **attrs)):
-            total += (rows.T @ grad[piece].reshape(len(rows), -1)).reshape(sizes)
-    return total
+    result = np.zeros(sizes, x.dtype)
+    if result.size and grad.size:
+        by_columns = result.swapaxes(0, 1)
+        for piece, windows in patches(x, *_slides(x.shape, sizes, **attrs)):
+            inputs, outputs = _matrices(windows, np.ascontiguousarray(grad[piece]))
+            by_columns += add_up(inputs.mT @ outputs, (0,)).reshape(by_columns.shape)
+    return result
 
 
 def _backwards(s: Slide) -> Iterator[tuple[slice, list[int], Slide]]:
@@ -122,10 +134,13 @@ def convolve_to_input(input_sizes: Array, w: Array, grad: Array, **attrs: Any) -
     sizes = tuple(input_sizes.tolist())
     _check(sizes, w.shape, grad.shape, **attrs)
     down, across = _slides(sizes, w.shape, **attrs)
+    if down.stride == across.stride == 1 and 0 not in sizes:
+        ((_, _, up),), ((_, _, back),) = _backwards(down), _backwards(across)
+        return _correlate(grad, w[::-1, ::-1].mT, up, back)
     result = np.zeros(sizes, grad.dtype)
     for rows, row_taps, up in _backwards(down):
         for columns, column_taps, back in _backwards(across):
-            result[:, rows, columns] = _correlate(grad, w[row_taps][:, column_taps].mT, up, back)
+            copy_pixels(result[:, rows, columns], _correlate(grad, w[row_taps][:, column_taps].mT, up, back))
     return result
 
 

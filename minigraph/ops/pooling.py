@@ -1,14 +1,13 @@
 """Max and average pooling. The kernels loop over the few taps of a window, and treat all the windows at once."""
 
 import itertools
-from functools import lru_cache
+from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from minigraph.graph import dims
 from minigraph.graph.build import build
-from minigraph.graph.dims import Dims
 from minigraph.graph.dtypes import FLOAT, NUMBER
 from minigraph.graph.opdef import Array, OpDef, Spec
 from minigraph.graph.operand import TensorLike
@@ -19,69 +18,86 @@ from minigraph.ops.windows import (
     IMAGES,
     Ints,
     Slide,
+    copy_pixels,
     named_padding,
     per_axis,
+    pieces,
     require_channels_last,
     slide,
+    taps_along,
     window_count,
 )
 
-Index: TypeAlias = tuple[Any, ...]
+Index: TypeAlias = tuple[slice, ...]
+
+# Windows
 
 
-def _pooled_dims(x: Dims, ksize: Ints, strides: Ints, padding: str) -> Any:
-    x = dims.with_rank(x, 4, IMAGES)
-    return x[0], *(window_count(i, x[i], ksize[i], strides[i], padding) for i in (1, 2, 3))
+def _pool_shape(x: Spec, *others: Spec, ksize: Ints, strides: Ints, padding: str) -> Spec:
+    sizes = dims.with_rank(x.dims, 4, IMAGES)
+    counts = [window_count(i, sizes[i], ksize[i], strides[i], padding) for i in (1, 2, 3)]
+    return Spec(x.dtype, (sizes[0], *counts))
 
 
-def _taps_along(s: Slide) -> list[tuple[slice, slice]]:
-    found = []
-    for offset in range(-s.before, s.taps - s.before):
-        first, last = max(-(offset // s.stride), 0), min((s.length - 1 - offset) // s.stride, s.windows - 1)
-        if first <= last:
-            pixels = slice(first * s.stride + offset, last * s.stride + offset + 1, s.stride)
-            found.append((slice(first, last + 1), pixels))
-    return found
+def _slides(x: Array, ksize: Ints, strides: Ints, padding: str) -> list[tuple[int, Slide]]:
+    require(x.ndim == 4)
+    axes = (1, 2, 3) if ksize[3] > 1 else (1, 2)
+    return [(i, slide(i, x.shape[i], ksize[i], strides[i], padding)) for i in axes]
 
 
-@lru_cache(maxsize=64)
-def _taps(x: Ints, ksize: Ints, strides: Ints, padding: str) -> list[tuple[Index, Index]]:
-    """For each tap in reading order: the windows in which it is not on the padding, and the pixels that it is on."""
-    axes = [_taps_along(slide(i, x[i], ksize[i], strides[i], padding)) for i in (1, 2, 3)]
-    return [((..., *windows), (..., *pixels)) for windows, pixels in (zip(*tap) for tap in itertools.product(*axes))]
+def _combine(how: np.ufunc, start: float, x: Array, **attrs: Any) -> Array:
+    """Reduce each window, one axis at a time: height + width steps, not height × width."""
+    for axis, s in _slides(x, **attrs):
+        y = np.full((*x.shape[:axis], s.windows, *x.shape[axis + 1 :]), start, x.dtype)
+        results, values = y.swapaxes(0, axis), x.swapaxes(0, axis)
+        for _, windows, pixels in taps_along(s):
+            how(results[windows], values[pixels], out=results[windows])
+        x = y
+    return x
 
 
-def _pool_shape(x: Spec, *others: Spec, **attrs: Any) -> Spec:
-    return Spec(x.dtype, _pooled_dims(x.dims, **attrs))
+# Max pooling
 
 
 def window_maxima(x: Array, **attrs: Any) -> Array:
-    y = np.full(_pooled_dims(x.shape, **attrs), -np.inf if x.dtype.kind == "f" else np.iinfo(x.dtype).min, x.dtype)
-    for windows, pixels in _taps(x.shape, **attrs):
-        np.maximum(y[windows], x[pixels], out=y[windows])
-    return y
+    return _combine(np.maximum, -np.inf if x.dtype.kind == "f" else np.iinfo(x.dtype).min, x, **attrs)
 
 
-def _winners(x: Array, y: Array, **attrs: Any) -> Any:
-    """Each tap, with a mask of the windows whose first maximum it is."""
+def _winners(x: Array, y: Array, **attrs: Any) -> Iterator[tuple[Index, Index, Array]]:
+    """For each tap in reading order: its windows, its pixels, and a mask of where it is the window's first maximum."""
+    axes = [taps_along(s) for _, s in _slides(x, **attrs)]
     undecided = np.ones(y.shape, bool)
-    for windows, pixels in _taps(x.shape, **attrs):
-        wins = (x[pixels] == y[windows]) & undecided[windows]
-        undecided[windows] ^= wins
-        yield windows, pixels, wins
+    for piece in pieces(len(x), x[:1].nbytes):
+        for tap in itertools.product(*axes):
+            _, windows, pixels = ((piece, *index) for index in zip(*tap))
+            wins = x[pixels] == y[windows]
+            wins &= undecided[windows]
+            undecided[windows] ^= wins
+            yield windows, pixels, wins
+
+
+def _masked(values: Array, mask: Array) -> Array:
+    """np.where(mask, values, 0), but faster. Multiplying the bits as integers leaves no nan from inf · 0, and no −0."""
+    return (values.view(f"i{values.itemsize}") * mask).view(values.dtype)
 
 
 def to_winners(x: Array, y: Array, grad: Array, **attrs: Any) -> Array:
+    require(grad.shape == y.shape)
+    overlap = any(s.taps > s.stride for _, s in _slides(x, **attrs))
     result = np.zeros(x.shape, x.dtype)
     for windows, pixels, wins in _winners(x, y, **attrs):
-        result[pixels] += grad[windows] * wins
+        won = _masked(grad[windows], wins)
+        if overlap:  # a pixel can win several windows
+            won += result[pixels]
+        copy_pixels(result[pixels], won)
     return result
 
 
 def from_winners(x: Array, y: Array, grad: Array, **attrs: Any) -> Array:
+    require(grad.shape == x.shape)
     result = np.zeros(y.shape, x.dtype)
     for windows, pixels, wins in _winners(x, y, **attrs):
-        result[windows] += grad[pixels] * wins
+        result[windows] += _masked(grad[pixels], wins)
     return result
 
 
@@ -108,26 +124,31 @@ FROM_WINNERS = OpDef(
 )
 
 
+# Average pooling
+
+
 def _window_sizes(x: Array, **attrs: Any) -> Array:
-    """Padding does not count towards an average."""
-    sizes = np.zeros(_pooled_dims(x.shape, **attrs)[1:], x.dtype)
-    for windows, _ in _taps(x.shape, **attrs):
-        sizes[windows] += 1
-    return sizes
+    """The pixels in each window, since padding does not count towards an average."""
+    sizes = _combine(np.add, 0, np.ones((1, *x.shape[1:3], 1), x.dtype), **attrs)
+    return sizes.repeat(x.shape[3], 3)  # NumPy is slow to broadcast along a short last axis
 
 
 def window_means(x: Array, **attrs: Any) -> Array:
-    y = np.zeros(_pooled_dims(x.shape, **attrs), x.dtype)
-    for windows, pixels in _taps(x.shape, **attrs):
-        y[windows] += x[pixels]
-    return np.divide(y, _window_sizes(x, **attrs), y)
+    sums = _combine(np.add, 0, x, **attrs)
+    return np.divide(sums, _window_sizes(x, **attrs), sums)
 
 
 def share_out(x: Array, grad: Array, **attrs: Any) -> Array:
-    result, shares = np.zeros(x.shape, x.dtype), grad / _window_sizes(x, **attrs)
-    for windows, pixels in _taps(x.shape, **attrs):
-        result[pixels] += shares[windows]
-    return result
+    """The steps of `window_means`, backwards."""
+    sizes = _window_sizes(x, **attrs)
+    require(grad.shape == (len(x), *sizes.shape[1:]))
+    grad = grad / sizes
+    for axis, s in reversed(_slides(x, **attrs)):
+        spread = np.zeros((*grad.shape[:axis], s.length, *grad.shape[axis + 1 :]), x.dtype)
+        for _, windows, pixels in taps_along(s):
+            spread.swapaxes(0, axis)[pixels] += grad.swapaxes(0, axis)[windows]
+        grad = spread
+    return grad
 
 
 def avg_pool_gradient(op: Operation, grad: Tensor) -> Gradients:

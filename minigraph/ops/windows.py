@@ -1,12 +1,14 @@
 """Where the windows of a convolution or a pool lie on a batch of images, of shape (batch, height, width, channels)."""
 
+import math
 import operator
-from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from minigraph.graph.dims import Size
+from minigraph.graph.opdef import Array
 from minigraph.ops.rules import require
 
 Ints: TypeAlias = tuple[int, ...]
@@ -26,6 +28,7 @@ class Slide(NamedTuple):
     windows: int  # how many there are
 
 
+@lru_cache(maxsize=256)
 def slide(axis: int, length: int, taps: int, stride: int, padding: Padding, dilation: int = 1) -> Slide:
     require(taps > 0, "the window must not be empty")
     span = (taps - 1) * dilation + 1
@@ -47,10 +50,36 @@ def window_count(axis: int, length: Size, taps: Size, stride: int, padding: Padd
     return slide(axis, length, 1 if taps is None else taps, stride, padding, dilation).windows
 
 
-def pieces(batch: int, bytes_each: int, most_bytes: int = 2**19) -> Iterator[slice]:
-    """The batch in runs of images whose working arrays stay in the processor's cache."""
-    step = max(most_bytes // max(bytes_each, 1), 1)
-    return (slice(start, start + step) for start in range(0, batch, step))
+@lru_cache(maxsize=256)
+def taps_along(s: Slide) -> list[tuple[int, slice, slice]]:
+    """For each tap: its number, the windows in which it is not on the padding, and the pixels that it is then on."""
+    found = []
+    for tap in range(s.taps):
+        offset = tap * s.dilation - s.before
+        first, last = max(-(offset // s.stride), 0), min((s.length - 1 - offset) // s.stride, s.windows - 1)
+        if first <= last:
+            pixels = slice(first * s.stride + offset, last * s.stride + offset + 1, s.stride)
+            found.append((tap, slice(first, last + 1), pixels))
+    return found
+
+
+# For kernels
+
+_PIECE_BYTES = 2**22
+
+
+def pieces(batch: int, bytes_each: int) -> list[slice]:
+    """The batch in even runs of images, so that working arrays stay in the processor's cache however big it is."""
+    count = min(math.ceil(batch * bytes_each / _PIECE_BYTES), batch)
+    return [slice(batch * i // count, batch * (i + 1) // count) for i in range(count)]
+
+
+def copy_pixels(target: Array, source: Array) -> None:
+    """target[...] = source. NumPy starts a loop for each pixel's channels, unless it sees them as one element."""
+    if source.shape[-1] > 1 and source.strides[-1] == target.strides[-1] == source.itemsize:
+        pixel = np.dtype((np.void, source.shape[-1] * source.itemsize))
+        target, source = target.view(pixel), source.view(pixel)
+    target[...] = source
 
 
 # Arguments
