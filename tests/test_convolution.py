@@ -1,5 +1,7 @@
 """Convolution and pooling agree with loops that visit one window at a time."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import assume, given, settings
@@ -122,3 +124,68 @@ def test_transpose_is_the_adjoint_of_convolution():
     with tf.Graph().as_default():
         forward, back = run_thrice([conv2d(x, w, 2, "SAME"), conv2d_transpose(y, w, x.shape, 2)], {})
     assert (forward * y).sum() == (back * x).sum() != 0
+
+
+@pytest.mark.parametrize("piece_bytes", [1, 3000])
+def test_a_batch_in_several_pieces(piece_bytes, monkeypatch):
+    monkeypatch.setattr("minigraph.ops.windows._PIECE_BYTES", piece_bytes)
+    for strides in [(1, 1), (2, 3)]:
+        check_convolution(7, (6, 7), (3, 2), (3, 4), strides, "SAME")
+        check_pool(max_pool, 7, (6, 7), (3, 2), 5, strides, "SAME")
+
+
+def test_a_big_batch_needs_little_more_memory_than_its_result():
+    x = np.ones((2000, 28, 28, 2), np.float32)
+    with tf.Graph().as_default(), tf.Session() as sess:
+        images = tf.placeholder(tf.float32, x.shape)
+        y = conv2d(images, np.ones((9, 9, 2, 1), np.float32), 1, "SAME")
+        tracemalloc.start()
+        try:
+            sess.run(y, {images: x})
+            _, peak = tracemalloc.get_traced_memory()
+        finally:
+            tracemalloc.stop()
+    assert peak < 4 * x.nbytes  # all the windows at once would take 81 times
+
+
+@pytest.mark.parametrize("window", [1, 3])
+@pytest.mark.parametrize("layout", [np.asfortranarray, np.flip, lambda x: np.broadcast_to(x[:1, :1, :1], x.shape)])
+def test_memory_layout_makes_no_difference(layout, window):
+    x, w = layout(whole_numbers((2, 5, 4, 3))), layout(whole_numbers((window, window, 3, 3)))
+    with tf.Graph().as_default():
+        images, weights = tf.placeholder(tf.float32), tf.placeholder(tf.float32)
+        ys = [conv2d(images, weights, 1, "SAME"), *(pool(images, window, 1, "SAME") for pool in (max_pool, avg_pool))]
+        fetches = [*ys, *tf.gradients(ys, [images, weights], [images] * 3)]
+        odd, plain = (run_thrice(fetches, {images: a, weights: b}) for a, b in [(x, w), (x.copy(), w.copy())])
+    for actual, expected in zip(odd, plain):
+        np.testing.assert_array_equal(actual, expected)
+
+
+def test_a_nan_reaches_only_the_windows_that_hold_it():
+    x = np.zeros((1, 6, 6, 1), np.float32)
+    x[0, 2, 2] = np.nan
+    with tf.Graph().as_default():
+        ys = [conv2d(x, np.ones((2, 2, 1, 1), np.float32), 1, "VALID"), max_pool(x, 2, 1, "VALID")]
+        for y in run_thrice(ys, {}):
+            assert np.argwhere(np.isnan(y[0, :, :, 0])).tolist() == [[1, 1], [1, 2], [2, 1], [2, 2]]
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda x, w: conv2d(x, w, 1, "SAME", data_format="NCHW"), NotImplementedError, "channels last"),
+        (lambda x, w: conv2d_transpose(x, w, [1, 4, 4, 2], 1, data_format="NCHW"), NotImplementedError, "last"),
+        (lambda x, w: max_pool(x, 2, 2, "SAME", "NCHW"), NotImplementedError, "channels last"),
+        (lambda x, w: avg_pool(x, 2, 2, "SAME", "NCHW"), NotImplementedError, "channels last"),
+        (lambda x, w: conv2d(x, w, [2, 1, 1, 1], "SAME"), ValueError, r"\[1, height, width, 1\]"),
+        (lambda x, w: conv2d(x, w, 1, "SAME", dilations=[1, 1, 1, 2]), ValueError, "dilations"),
+        (lambda x, w: conv2d(x, w, 1.5, "SAME"), TypeError, "strides must be whole numbers"),
+        (lambda x, w: conv2d(x, w, 1, [[0, 0], [-1, 0], [0, 0], [0, 0]]), ValueError, "none negative"),
+        (lambda x, w: conv2d(x, w[:, :, :1], 1, "SAME"), ValueError, "2 channels"),
+        (lambda x, w: avg_pool(x, [1, 1, 1, 2], [1, 1, 1, 2], "SAME"), ValueError, "ksize"),
+        (lambda x, w: max_pool(x, 5, 1, "VALID"), ValueError, "a window of 5 does not fit"),
+    ],
+)
+def test_refusals_name_the_cause(call, error, message):
+    with tf.Graph().as_default(), pytest.raises(error, match=message):
+        call(tf.ones([1, 4, 4, 2]), tf.ones([3, 3, 2, 2]))

@@ -48,7 +48,10 @@ def _output_dims(x: Dims, w: Dims, strides: Ints, padding: Padding, dilations: I
 def _check(x: Dims, w: Dims, y: Dims, **attrs: Any) -> None:
     expected = _output_dims(x, w, **attrs)
     if not dims.compatible(expected, y):
-        raise ValueError(f"convolving the shape {dims.show(x)} gives {dims.show(expected)}, not {dims.show(y)}")
+        raise ValueError(
+            f"the shape {dims.show(y)} cannot be taken back to {dims.show(x)}, because with this filter, strides and "
+            f"padding, conv2d of the latter has shape {dims.show(expected)}"
+        )
 
 
 def _slides(x: Ints, w: Ints, strides: Ints, padding: Padding, dilations: Ints) -> list[Slide]:
@@ -59,33 +62,42 @@ def _slides(x: Ints, w: Ints, strides: Ints, padding: Padding, dilations: Ints) 
 # Kernels
 
 
-def patches(x: Array, down: Slide, across: Slide) -> Iterator[tuple[slice, Array]]:
-    """For each piece of the batch, its windows: (image and output row, output column, filter column, the rest).
+def _strips(x: Array, down: Slide, left: int, columns: int) -> Array:
+    """The padded rows that each row of windows covers, as (image, output row, column, filter row, channel)."""
+    if down.taps == down.stride == 1 and (down.windows, columns) == x.shape[1:3] and not (down.before or left):
+        return np.ascontiguousarray(x)
+    x, left = x[:, :, max(-left, 0) : max(columns - left, 0)], max(left, 0)  # negative padding crops
+    strips = np.zeros((len(x), down.windows, columns, down.taps, x.shape[3]), x.dtype)
+    for tap, windows, rows in taps_along(down):
+        copy_pixels(strips[:, windows, left : left + x.shape[2], tap], x[:, rows])
+    return strips
 
-    Copying out every window would repeat a pixel height × width times. We copy only the strip of image rows that a row
-    of windows covers, column after column. In it each window is one run of memory, which its neighbours overlap.
+
+def patches(x: Array, down: Slide, across: Slide) -> Iterator[tuple[slice, Array]]:
+    """Each piece of the batch with its windows, as (strip, output column, filter column, filter row and channel).
+
+    Copying out every window would repeat a pixel once for each tap. We copy only the strip that a row of windows
+    covers, column after column. In it each window is one run of memory, which its neighbours overlap.
     """
     columns = (across.windows - 1) * across.stride + (across.taps - 1) * across.dilation + 1
-    x = x[:, :, max(-across.before, 0) : max(columns - across.before, 0)]  # negative padding crops
-    left = max(across.before, 0)
-    layout = (down.windows, columns, down.taps, x.shape[3])
-    for piece in pieces(len(x), math.prod(layout) * x.itemsize):
-        images = x[piece]
-        strips = np.zeros((len(images), *layout), x.dtype)
-        for tap, windows, rows in taps_along(down):
-            copy_pixels(strips[:, windows, left : left + x.shape[2], tap], images[:, rows])
-        height = down.taps * x.shape[3]
-        sizes = (len(images) * down.windows, across.windows, across.taps, height)
-        steps = (columns * height, across.stride * height, across.dilation * height, 1)
-        yield piece, np.ndarray(sizes, x.dtype, strips, strides=[step * x.itemsize for step in steps])
+    per_column = down.taps * x.shape[3]
+    column_bytes = per_column * x.itemsize
+    steps = (columns * column_bytes, across.stride * column_bytes, across.dilation * column_bytes, x.itemsize)
+    for piece in pieces(len(x), down.windows * columns * column_bytes):
+        strips = _strips(x[piece], down, across.before, columns)
+        sizes = (len(strips) * down.windows, across.windows, across.taps, per_column)
+        yield piece, np.ndarray(sizes, x.dtype, strips, strides=steps)
 
 
 def _matrices(windows: Array, y: Array) -> tuple[Array, Array]:
-    """The windows and their outputs as two stacks of matrices, with a row for each window."""
+    """The windows and their outputs as two stacks of matrices, with a row for each window.
+
+    BLAS cannot take rows that overlap. Those of one output column do not, so each column is a matrix, with no copy.
+    One big matrix is better if it needs no copy either, or if that costs less than reading the filter for each column.
+    """
     rows, columns, filters = len(windows), y.shape[2], y.shape[3]
-    if rows < filters:  # it is cheaper to copy the windows into one matrix than to go through the filter many times
-        return windows.reshape(1, rows * columns, -1), y.reshape(1, -1, filters)
-    # BLAS cannot take rows that overlap. Those of one output column do not, so each column is a matrix, with no copy.
+    if windows.flags.c_contiguous or rows < filters:
+        return np.ascontiguousarray(windows).reshape(1, rows * columns, -1), y.reshape(1, -1, filters)
     return windows.reshape(rows, columns, -1).swapaxes(0, 1), y.reshape(rows, columns, -1).swapaxes(0, 1)
 
 

@@ -7,10 +7,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from minigraph.graph import dims
-from minigraph.graph.build import build
-from minigraph.graph.dtypes import FLOAT, NUMBER
+from minigraph.graph.build import build, convert_to_tensor
+from minigraph.graph.dtypes import FLOAT, NUMBER, float32
 from minigraph.graph.opdef import Array, OpDef, Spec
 from minigraph.graph.operand import TensorLike
+from minigraph.graph.scopes import name_scope
 from minigraph.graph.tensor import Operation, Tensor
 from minigraph.ops.creation import zeros_like
 from minigraph.ops.rules import Gradients, either_spelling, require
@@ -189,7 +190,10 @@ def max_pool(
 ) -> Tensor:
     """The maximum of each window. In a tie, the gradient goes to the first maximum in reading order."""
     require_channels_last(data_format)
-    return _pool(MAX_POOL, either_spelling("input", input, "value", value), ksize, strides, padding, name)
+    x = either_spelling("input", input, "value", value)
+    with name_scope(name, "MaxPool", [x]) as scope:
+        x = convert_to_tensor(x, name="input", preferred_dtype=float32)
+        return _pool(MAX_POOL, x, ksize, strides, padding, scope)
 
 
 def avg_pool(

@@ -85,9 +85,16 @@ def copy_pixels(target: Array, source: Array) -> None:
 # Arguments
 
 
+def _whole_numbers(value: Any, what: str) -> Ints:
+    try:
+        return tuple(map(operator.index, np.ravel(value)))
+    except TypeError:
+        raise TypeError(f"{what} must be whole numbers that are known when the op is built, not {value}.") from None
+
+
 def per_axis(value: Any, what: str, over_channels: bool = False) -> Ints:
     """n, [n], [height, width] or [1, height, width, 1] in the last of these forms."""
-    sizes = tuple(map(operator.index, np.ravel(1 if value is None else value)))
+    sizes = _whole_numbers(1 if value is None else value, what)
     require(len(sizes) in (1, 2, 4), f"{what} must be 1, 2 or 4 numbers, not {value}.")
     require(min(sizes) > 0, f"{what} must be positive, not {value}.")
     sizes = sizes if len(sizes) == 4 else (1, sizes[0], sizes[-1], 1)
@@ -108,7 +115,7 @@ def any_padding(padding: Any) -> Padding:
         return named_padding(padding)
     problem = f"padding must be [[0, 0], [top, bottom], [left, right], [0, 0]] with none negative, not {padding}."
     require([np.shape(pair) for pair in padding] == [(2,)] * 4, problem)
-    amounts = tuple(map(operator.index, np.ravel(padding)))
+    amounts = _whole_numbers(padding, "padding")
     require(min(amounts) >= 0 and amounts[:2] == amounts[6:] == (0, 0), problem)
     return amounts
 
