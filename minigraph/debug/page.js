@@ -1,0 +1,258 @@
+"use strict";
+// Text from the data only ever goes in through textContent, so it stays text.
+
+const data = JSON.parse(document.getElementById("data").textContent);
+const { frames, nodes } = data;
+const byId = (id) => document.getElementById(id);
+const stage = byId("stage"), world = byId("world");
+const isReturning = (frame) => !["start", "forward"].includes(frame.phase);
+const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+let current = 0;
+
+function add(parent, tag, className = "", text = "", attributes = {}) {
+  const element = document.createElementNS(parent.namespaceURI, tag);
+  element.textContent = text;
+  for (const [name, value] of Object.entries({ class: className, ...attributes })) element.setAttribute(name, value);
+  return parent.appendChild(element);
+}
+
+// The graph
+
+const rectangle = ({ x, y, width, height }) => ({ x, y, width, height });
+const within = (scope, box) => `${scope}/`.startsWith(`${box.scope}/`);
+
+for (const box of data.boxes) {
+  box.element = add(world, "g", "box");
+  add(box.element, "rect", "", "", rectangle(box));
+  box.title = add(box.element, "text", "", box.label, { x: box.x + 12, y: box.y + 20 });
+}
+for (const edge of data.edges) edge.element = add(world, "path", "edge", "", { d: edge.path });
+nodes.forEach((node, place) => {
+  const group = (node.element = add(world, "g", `node ${node.kind}`));
+  const line = (className, text, down) => add(group, "text", className, text, { x: node.x + node.width / 2, y: node.y + down });
+  add(group, "title", "", node.op);
+  add(group, "rect", "", "", rectangle(node));
+  line("name", node.name, 19);
+  line("type", node.type, 33);
+  node.valueText = line("value", "", 52);
+  node.gradientText = line("gradient", "", 69);
+  group.onclick = () => visit((frame) => frame.node === place);
+});
+// From far away the nodes cannot be read, so each outermost scope gets a lid with its name.
+for (const box of data.boxes.filter((box) => box.scope === box.label)) {
+  box.lid = add(world, "g", "lid");
+  add(box.lid, "rect", "", "", rectangle(box));
+  const size = Math.min((1.5 * box.width) / box.label.length, box.height * 0.6);
+  add(box.lid, "text", "", box.label, { x: box.x + box.width / 2, y: box.y + box.height / 2, "font-size": size });
+  box.lid.onclick = () => {
+    whole = false;
+    visit((frame) => within(frame.scope, box));
+  };
+}
+
+/** Go to the first such frame, in the pass that we are in if it has one. */
+function visit(wanted) {
+  const samePass = frames.findIndex((frame) => wanted(frame) && isReturning(frame) === isReturning(frames[current]));
+  const place = samePass >= 0 ? samePass : frames.findIndex(wanted);
+  if (place >= 0 && !dragged) show(place);
+}
+
+function light(frame) {
+  const known = new Set(), gradients = {}, used = frame.uses ?? [];
+  for (const earlier of frames.slice(0, current + 1)) {
+    earlier.values?.forEach((place) => known.add(place));
+    Object.assign(gradients, earlier.gradients);
+  }
+  nodes.forEach((node, place) => {
+    node.valueText.textContent = known.has(place) ? node.value : "";
+    node.gradientText.textContent = gradients[place] ?? "";
+    node.element.classList.toggle("waiting", !known.has(place));
+    node.element.classList.toggle("used", used.includes(place));
+    node.element.classList.toggle("current", place === frame.node);
+  });
+  for (const edge of data.edges) edge.element.classList.toggle("lit", edge.to === frame.node && used.includes(edge.from));
+  for (const box of data.boxes) {
+    for (const element of [box.element, box.lid]) element?.classList.toggle("current", within(frame.scope, box));
+  }
+}
+
+// The camera shows the whole graph if that can be read, and otherwise follows the current op.
+
+const MARGIN = 16;
+let camera = { x: 0, y: 0, scale: 1 }, whole = false, dragged = false;
+
+function aim(glide) {
+  const { width, height } = stage.getBoundingClientRect(), frame = frames[current];
+  const natural = parseFloat(getComputedStyle(document.documentElement).fontSize) / 16;
+  const toFit = (area) => Math.min(width / (area.width + 2 * MARGIN), height / (area.height + 2 * MARGIN));
+  const everything = { x: 0, y: 0, width: data.width, height: data.height };
+  const readable = 0.72 * natural, fits = toFit(everything) >= readable;
+  byId("whole").hidden = fits;
+  byId("whole").textContent = whole ? "Follow the op" : "Whole graph";
+  let area = everything, scale = Math.min(toFit(everything), 1.7 * natural);
+  if (!fits && !whole && frame.node !== undefined) {
+    area = around([frame.node, ...(frame.uses ?? [])].map((place) => nodes[place]));
+    if (toFit(area) < readable) area = nodes[frame.node];
+    scale = Math.min(clamp(height / (data.height + 2 * MARGIN), 0.9 * natural, natural), toFit(area));
+  }
+  const offset = (view, size, middle) =>
+    size * scale <= view
+      ? (view - size * scale) / 2
+      : clamp(view / 2 - middle * scale, view - (size + MARGIN) * scale, MARGIN * scale);
+  const x = offset(width, data.width, area.x + area.width / 2), y = offset(height, data.height, area.y + area.height / 2);
+  move({ x, y, scale }, glide);
+}
+
+function around(areas) {
+  const x = Math.min(...areas.map((area) => area.x)), y = Math.min(...areas.map((area) => area.y));
+  const right = Math.max(...areas.map((area) => area.x + area.width));
+  return { x, y, width: right - x, height: Math.max(...areas.map((area) => area.y + area.height)) - y };
+}
+
+function move(to, glide) {
+  camera = to;
+  world.classList.toggle("gliding", glide);
+  world.classList.toggle("far", to.scale < 0.45);
+  world.style.transform = `translate(${to.x}px, ${to.y}px) scale(${to.scale})`;
+}
+
+stage.onpointerdown = () => (dragged = false);
+stage.onpointermove = (event) => {
+  if (!event.buttons) return;
+  dragged ||= Math.hypot(event.movementX, event.movementY) > 2;
+  move({ ...camera, x: camera.x + event.movementX, y: camera.y + event.movementY }, false);
+};
+stage.onwheel = (event) => {
+  if (window !== top && !event.ctrlKey) return; // in a notebook, the wheel scrolls the notebook
+  event.preventDefault();
+  const zoom = clamp(camera.scale * Math.exp(-event.deltaY / 400), 0.01, 6) / camera.scale;
+  const { left, top: above } = stage.getBoundingClientRect(), x = event.clientX - left, y = event.clientY - above;
+  move({ x: x - (x - camera.x) * zoom, y: y - (y - camera.y) * zoom, scale: camera.scale * zoom }, false);
+};
+
+// The panel: the rule in symbols, and with the numbers filled in
+
+function addFigure(parent, { figure: place, label, gradient }, isResult) {
+  const figure = data.figures[place];
+  const element = add(parent, "span", `figure ${gradient ? "gradient" : "value"} ${isResult ? "result" : "labelled"}`);
+  if (figure.cells) {
+    const table = add(element, "table");
+    for (const cells of figure.cells) {
+      const row = add(table, "tr");
+      for (const cell of cells) add(row, "td", "", cell);
+    }
+  } else if (figure.extent) {
+    const summary = add(element, "span", "summary");
+    if (figure.heat) addHeat(summary, figure.heat);
+    const words = add(summary, "span");
+    add(add(words, "div"), "b", "", figure.shape);
+    add(words, "div", "", figure.extent);
+    add(words, "div", "first", figure.first);
+  } else {
+    add(element, "span", "", figure.text);
+  }
+  if (!isResult) for (const className of ["label", "spacer"]) add(element, "span", className, label);
+}
+
+/** Red is positive, blue negative, and black nan or inf. */
+function addHeat(parent, rows) {
+  const width = rows[0].length, height = rows.length;
+  const canvas = add(parent, "canvas", "", "", { width, height }), pen = canvas.getContext("2d");
+  const cell = Math.min(5.5 / width, 4.2 / height, 1);
+  canvas.style.cssText = `width: ${Math.max(width * cell, 1)}em; height: ${Math.max(height * cell, 1)}em`;
+  rows.forEach((row, y) =>
+    [...row].forEach((letter, x) => {
+      const level = (letter.charCodeAt(0) - "m".charCodeAt(0)) / 12;
+      pen.fillStyle = letter === "!" ? "#000" : `rgb(${level > 0 ? "190 18 60" : "3 105 161"} / ${Math.abs(level)})`;
+      pen.fillRect(x, y, 1, 1);
+    }),
+  );
+}
+
+function explain(frame) {
+  byId("phase").textContent = isReturning(frame) ? "Backward" : "Forward";
+  for (const id of ["heading", "detail", "line", "source"]) byId(id).textContent = frame[id] ?? "";
+  const rows = byId("rows"), sheet = byId("sheet");
+  rows.replaceChildren();
+  rows.className = frame.line ? "" : "facts";
+  for (const { symbols, numbers = [], result, note } of frame.rows) {
+    const row = add(rows, "div", "row");
+    add(row, "span", "symbols", symbols);
+    const line = add(row, "span", "numbers");
+    if (numbers.length) add(line, "span", "", " = ");
+    for (const part of numbers) typeof part === "string" ? add(line, "span", "", part) : addFigure(line, part, false);
+    if (result) {
+      add(line, "span", "", " = ");
+      addFigure(line, result, true);
+    }
+    if (note) add(line, "span", "note", note);
+  }
+  for (let size = 2; size > 0.9; size *= 0.93) { // as large as fits
+    rows.style.fontSize = `${size}rem`;
+    if (sheet.scrollHeight <= sheet.clientHeight && sheet.scrollWidth <= sheet.clientWidth) break;
+  }
+}
+
+// The timeline
+
+const stretches = [];
+frames.forEach((frame, place) => {
+  const returning = isReturning(frame), last = stretches.at(-1);
+  const scope = frame.scope?.split("/")[0] ?? { start: "inputs", seed: "turn", end: "gradients" }[frame.phase];
+  if (last?.scope === scope && last.returning === returning) last.length += 1;
+  else stretches.push({ scope, returning, first: place, length: 1 });
+});
+for (const stretch of stretches) {
+  const label = stretch.scope || (data.boxes.length ? "" : stretch.returning ? "backward" : "forward");
+  const button = add(byId("timeline"), "button", stretch.returning ? "returning" : "", label, { title: label, tabindex: -1 });
+  button.style.flex = `${stretch.length} 1 0`;
+  button.onclick = (event) => show(stretch.first + Math.floor((stretch.length * event.offsetX) / (button.offsetWidth + 1)));
+  stretch.element = button;
+}
+
+function skipScope(direction) {
+  const starts = stretches.map((stretch) => stretch.first);
+  return (direction > 0 ? starts.find((first) => first > current) : starts.findLast((first) => first < current)) ?? current;
+}
+
+function show(place, glide = true) {
+  current = clamp(place, 0, frames.length - 1);
+  const frame = frames[current];
+  document.body.className = isReturning(frame) ? "returning" : "";
+  byId("count").textContent = `${current + 1} / ${frames.length}`;
+  byId("back").disabled = current === 0;
+  byId("next").disabled = current === frames.length - 1;
+  for (const { element, first, length } of stretches) {
+    element.style.setProperty("--done", `${100 * clamp((current + 1 - first) / length, 0, 1)}%`);
+    element.classList.toggle("current", first <= current && current < first + length);
+    element.style.color = element.scrollWidth > element.clientWidth ? "transparent" : ""; // no room for the name
+  }
+  light(frame);
+  explain(frame);
+  aim(glide);
+}
+
+function toggleWhole() {
+  whole = !whole;
+  aim(true);
+}
+
+byId("back").onclick = () => show(current - 1);
+byId("next").onclick = () => show(current + 1);
+byId("whole").onclick = toggleWhole;
+document.onkeydown = (event) => {
+  if (event.altKey || event.ctrlKey || event.metaKey) return;
+  // A presenter's clicker sends Page Up and Page Down.
+  const direction = { ArrowRight: 1, ArrowDown: 1, PageDown: 1, ArrowLeft: -1, ArrowUp: -1, PageUp: -1 }[event.key];
+  if (direction) show(event.shiftKey ? skipScope(direction) : current + direction);
+  else if (event.key === "Home") show(0);
+  else if (event.key === "End") show(frames.length - 1);
+  else if (event.key.toLowerCase() === "w") toggleWhole();
+  else return;
+  event.preventDefault();
+};
+const showLinked = () => show((parseInt(location.hash.slice(1)) || 1) - 1, false); // page.html#7 opens at step 7
+window.onhashchange = showLinked;
+window.onresize = () => show(current, false);
+document.title = byId("title").textContent = data.title;
+showLinked();

@@ -1,0 +1,124 @@
+"""A plan run in float64 whatever its dtypes, and then run again from a slightly different point.
+
+What gradients treat as constant is held constant: random draws, comparisons, stop_gradient, the values of variables.
+So a replay has the same dropout mask, takes the same branches, and makes the same number of turns of each loop.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from minigraph.graph import dtypes
+from minigraph.graph.opdef import Array, not_differentiable
+from minigraph.graph.tensor import Operation, Tensor
+from minigraph.runtime.plan import Plan, Step, walk
+from minigraph.runtime.program import Program
+from minigraph.runtime.transfers import READ
+
+_TURNS_KEPT = 3  # of each op in a loop: its first two runs and its last
+
+
+def widened(value: Any) -> Any:
+    return value.astype(np.float64, copy=False) if _is_float(value) else value
+
+
+def call_wide(step: Step, /, *inputs: Any, **attrs: Any) -> Any:
+    """The step's kernel, with every float that it is given or asked for made a float64."""
+    for name, attr in attrs.items():
+        if isinstance(attr, dtypes.DType) and attr.is_floating:
+            attrs[name] = dtypes.float64
+    return step.kernel(*map(widened, inputs), **attrs)
+
+
+def rewired(plan: Plan, call: Callable[..., Any]) -> Plan:
+    """A plan that calls call(step, *inputs, **attrs) in place of each kernel, in its branches and loops too."""
+
+    def inner(attr: Any) -> Any:
+        if not isinstance(attr, Program):
+            return attr
+        program = Program(rewired(attr.plan, call))
+        program.most_steps = -1  # so it is always walked, and never optimised
+        return program
+
+    steps = [
+        replace(step, kernel=partial(call, step), attrs={name: inner(attr) for name, attr in step.attrs.items()})
+        for step in plan.steps
+    ]
+    return replace(plan, steps=steps)
+
+
+class Replay:
+    def __init__(self, plan: Plan, arguments: Sequence[Array]) -> None:
+        self.plan, self.arguments = plan, arguments
+        self.calls: dict[Operation, list[Sequence[Any]]] = defaultdict(list)  # the inputs that each op ran on
+        self.first_bad: Operation | None = None  # the first op to make a nan or an inf from finite inputs
+        self.coarsest = np.dtype(np.float64)  # of what the kernels gave
+        self._tape: dict[Step, list[Any]] = defaultdict(list)
+
+    def record(self) -> Plan:
+        """The plan for the first run."""
+        return rewired(self.plan, self._record)
+
+    def _record(self, step: Step, /, *inputs: Any, **attrs: Any) -> Any:
+        if _is_held(step) and step.definition.stateful:  # a py_func or an assignment expects its own dtype
+            pairs = zip(inputs, step.inputs)
+            result = step.kernel(*[_narrowed(value, spec.dtype) for value, spec in pairs], **attrs)
+        else:
+            result = call_wide(step, *inputs, **attrs)
+        results = result if step.returns_list else [result]
+        if _is_held(step):
+            self._tape[step].append(result)
+        elif step.definition is step.op.definition and step.op.type not in ("If", "While", "Scan"):
+            self.calls[step.op][_TURNS_KEPT - 1 :] = [inputs]
+            for value in filter(_is_float, results):
+                self.coarsest = min(self.coarsest, value.dtype, key=lambda dtype: dtype.itemsize)
+        if not self.first_bad and not all(map(_is_finite, results)) and all(map(_is_finite, inputs)):
+            self.first_bad = step.op
+        return result
+
+    def function(self, x: Tensor, ys: Sequence[Tensor], forward: set[Operation]) -> Callable[[Array], list[Array]]:
+        """From a change in x to the ys, which are the plan's first results."""
+        steps = [step for step in self.plan.steps if step.op in forward]
+        results = self.plan.results[: len(ys)]
+        tapes: dict[Step, Iterator[Any]] = {}
+        change: Array = 0
+
+        def call(step: Step, /, *inputs: Any, **attrs: Any) -> Any:
+            if not _is_held(step):
+                moved = not x.holds_cell and x in step.inputs
+                values = [v + change if spec is x else v for v, spec in zip(inputs, step.inputs)] if moved else inputs
+                return call_wide(step, *values, **attrs)
+            if step not in tapes:
+                tapes[step] = iter(self._tape[step])
+            result = next(tapes[step])
+            return result + change if step.definition is READ and inputs[0].op is x.op else result
+
+        plan = rewired(Plan(self.plan.arguments, self.plan.constants, steps, results), call)
+
+        def run(by: Array) -> list[Array]:
+            nonlocal change
+            change = by
+            tapes.clear()
+            return [np.asarray(result, self.coarsest) for result in walk(plan, *self.arguments)]
+
+        return run
+
+
+def _is_held(step: Step) -> bool:
+    return step.definition is READ or step.definition.gradient is not_differentiable
+
+
+def _is_float(value: Any) -> bool:
+    return isinstance(value, np.ndarray | np.generic) and value.dtype.kind == "f"
+
+
+def _is_finite(value: Any) -> bool:
+    return not _is_float(value) or bool(np.isfinite(value).all())
+
+
+def _narrowed(value: Any, dtype: dtypes.DType) -> Any:
+    return value.astype(dtype.numpy) if _is_float(value) and dtype.is_floating else value

@@ -1,0 +1,181 @@
+"""Looking changes nothing: gradient ops are built and taken out again, and runs use copies of a session's state."""
+
+import copy
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from minigraph import autodiff
+from minigraph.autodiff import BackwardStep, Gradient, as_source, listed
+from minigraph.graph.block import Block
+from minigraph.graph.defaults import get_default_session
+from minigraph.graph.graph import Graph
+from minigraph.graph.opdef import Array, Spec
+from minigraph.graph.operand import Operand
+from minigraph.graph.scopes import GraphKeys, graph_of
+from minigraph.graph.tensor import Operation, Tensor, ancestors
+from minigraph.ops.gathering import IndexedSlices, IndexedSlicesValue
+from minigraph.ops.python import PRINT
+from minigraph.ops.state import Cell
+from minigraph.runtime.plan import Plan, walk
+from minigraph.runtime.request import Request
+from minigraph.runtime.session import Session, States, _unpacked
+from minigraph.runtime.transfers import EXPORT, READ
+
+MOST_OPS = 20_000  # that y depends on; every value of the run is kept
+_LOCKS = (type(threading.Lock()), type(threading.RLock()))
+
+Values = dict[Spec, Any]
+
+
+@contextmanager
+def scratch(graph: Graph) -> Iterator[None]:
+    """Ops built inside are gone afterwards, and so are the names and the node count that they used up."""
+    owners = [op for op in graph.ops if blocks_of(op)]  # the gradient of a branch or loop gives its op more outputs
+    outputs = [len(op.outputs) for op in owners]
+    originals = {thing: dict(vars(thing)) for thing in (graph, *[block for op in owners for block in blocks_of(op)])}
+    try:
+        for thing, parts in originals.items():
+            vars(thing).update({key: part.copy() for key, part in parts.items() if type(part) in (list, dict, set)})
+        graph.finalized = False
+        with graph.as_default(), graph.control_dependencies(None), graph.context.changed(scope="", step=None):
+            yield
+    finally:
+        for thing, parts in originals.items():
+            vars(thing).update(parts)
+        for op, count in zip(owners, outputs):
+            del op.outputs[count:]
+
+
+def blocks_of(op: Operation) -> list[Block]:
+    return [attr for attr in op.attrs.values() if isinstance(attr, Block)] if op.returns_list else []
+
+
+class CopiedStates(States):
+    """What a session's variables and random streams are now, to use up freely."""
+
+    def __init__(self, originals: Mapping[Operation, Any]) -> None:
+        self.originals = originals
+
+    def __missing__(self, op: Operation) -> Any:
+        if op.definition is PRINT:
+            return lambda data: None
+        if op not in self.originals:
+            return super().__missing__(op)
+        state = self.originals[op]
+        shared = [op, op.graph, *[part for part in getattr(state, "__dict__", {}).values() if isinstance(part, _LOCKS)]]
+        return self.setdefault(op, copy.deepcopy(state, {id(part): part for part in shared}))
+
+
+@dataclass
+class Rehearsal:
+    """One backward pass, built and planned in a graph that no longer shows it."""
+
+    ys: list[Tensor]
+    xs: list[Tensor]
+    forward: list[Operation]  # all that the ys depend on
+    built: list[Operation]  # the gradient ops
+    steps: list[BackwardStep]  # those inside branches and loops too, each after the step of its owner
+    gradients: list[Gradient | None]
+    plan: Plan
+    feeds: dict[Tensor, Array]
+
+
+def rehearse(y: Any, xs: Any, feed_dict: Mapping[Any, Any] | None, session: Session | None) -> Rehearsal:
+    """With no xs, take the trainable variables that y depends on."""
+    if not isinstance(session, Session | None) or not isinstance(feed_dict, Mapping | None):
+        raise TypeError("The arguments are (y, xs, feed_dict, session): a dict comes third and a Session fourth.")
+    graph = session.graph if session else graph_of(listed(y))
+    if session is None and (default := get_default_session()) and default.graph is graph:
+        session = default
+    if session:
+        session._check_open()
+    ys = _tensors(graph, y, "y")
+    forward = ancestors(tensor.op for tensor in ys)
+    if len(forward) > MOST_OPS:
+        raise ValueError(
+            f"'{ys[0].name}' depends on {len(forward):,} ops, and the limit for tracing or checking is {MOST_OPS:,}. "
+            "Choose an earlier tensor as y, or build a smaller model."
+        )
+    if xs is None:
+        used = set(forward)
+        xs = [variable for variable in graph.get_collection(GraphKeys.TRAINABLE_VARIABLES) if variable.op in used]
+    sources = _tensors(graph, xs, "xs")
+    if session is None and (variable := _unfed_variable(forward, feed_dict or {})):
+        raise ValueError(f"The value of the variable '{variable.name}' is in a session. Pass session=sess.")
+
+    steps: list[BackwardStep] = []
+    size, feeds = len(graph.ops), _unpacked(feed_dict or {})
+
+    def listen(step: BackwardStep) -> None:
+        if step.op.graph is graph:
+            steps.append(step)
+
+    with scratch(graph):
+        autodiff.before_each_step.append(listen)
+        try:
+            gradients = autodiff.gradients(ys, sources)
+        finally:
+            autodiff.before_each_step.remove(listen)
+        outer = [step for step in steps if not step.op.block]
+        parts = [part for step in outer for part in (*step.contributions.values(), *step.sums.values())]
+        fetches = dict.fromkeys([*ys, *parts, *[gradient for gradient in gradients if gradient is not None]])
+        states = CopiedStates(session.states if session else {})
+        request = Request(graph, list(fetches), list(feeds), states.__getitem__)
+        built = graph.ops[size:]
+    arrays = [np.array(array) for array in request.arrays(feeds.values())]  # the user may change the originals later
+    request.check_shapes(tuple(array.shape for array in arrays))
+    plan = request.program.plan
+    return Rehearsal(ys, sources, forward, built, steps, gradients, plan, dict(zip(request.feeds, arrays)))
+
+
+def _tensors(graph: Graph, given: Any, what: str) -> list[Tensor]:
+    items = listed(given)
+    if not items:
+        raise ValueError(f"There is nothing in {what}. Give it a tensor or a variable, or a list of them.")
+    for item in items:
+        if not isinstance(item, Operand | str):
+            hint = " Give the loss, not the training op." if isinstance(item, Operation) else ""
+            raise TypeError(f"{what} must be tensors or variables, not {type(item).__name__}.{hint}")
+    tensors = [as_source(graph.as_graph_element(item)) for item in items]
+    for tensor in tensors:
+        if tensor.op.block:
+            raise ValueError(tensor.op.block.cannot_leave(tensor.op))
+    return tensors
+
+
+def _unfed_variable(ops: Sequence[Operation], feed_dict: Mapping[Any, Any]) -> Operation | None:
+    fed = {ops[0].graph.as_graph_element(key) for key in _unpacked(feed_dict)}
+    needed = ancestors(ops[-1:], lambda op: [tensor for tensor in op.inputs if tensor not in fed])
+    return next((op for op in needed for tensor in op.outputs if tensor.holds_cell and tensor not in fed), None)
+
+
+def all_values(plan: Plan, arguments: Sequence[Array]) -> Values:
+    """Run the plan, and keep all that it computes. A variable's value is the first that was read from it."""
+    steps = [replace(step, last_uses=()) for step in plan.steps if step.definition is not EXPORT]
+    kept = [*plan.arguments, *plan.constants, *[output for step in steps for output in step.outputs]]
+    with np.errstate(all="ignore"):
+        values = dict(zip(kept, walk(Plan(plan.arguments, plan.constants, steps, kept), *arguments)))
+    reads = {step.inputs[0]: step.outputs[0] for step in reversed(steps) if step.definition is READ}
+    values.update((cell, values[read]) for cell, read in reads.items())
+    return {key: value.value if isinstance(value, Cell) else value for key, value in values.items()}
+
+
+def value_of(gradient: Gradient | None, values: Values) -> Any:
+    if isinstance(gradient, IndexedSlices):
+        parts: list[Any] = [gradient.values, gradient.indices, gradient.dense_shape]
+        return IndexedSlicesValue(*map(values.get, parts))
+    return None if gradient is None else values[gradient]
+
+
+def dense(value: Any) -> Array:
+    """A sparse gradient with its zeros written out."""
+    if not isinstance(value, IndexedSlicesValue):
+        return value
+    table = np.zeros(np.asarray(value.dense_shape), value.values.dtype)
+    np.add.at(table, value.indices, value.values)
+    return table

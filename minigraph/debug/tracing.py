@@ -1,0 +1,164 @@
+"""debug.trace: a backward pass as a list of steps, with the numbers of one run."""
+
+from __future__ import annotations
+
+import copy
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, overload
+
+from minigraph.autodiff import BackwardStep
+from minigraph.debug.narration import Narrator
+from minigraph.debug.sandbox import all_values, rehearse, value_of
+from minigraph.debug.showing import brief
+from minigraph.graph.opdef import Array
+from minigraph.graph.operand import TensorLike
+from minigraph.graph.tensor import Operation, Tensor
+from minigraph.runtime.session import Session
+
+_MOST_ROWS = 200  # steps that print(trace) shows
+
+
+class Step:
+    """One use of the chain rule. `contributions`, `sums` and `rules` are keyed by the position of the op's input."""
+
+    def __init__(self, record: BackwardStep, narrator: Narrator) -> None:
+        self._record, self._narrator = record, narrator
+        values = narrator.values
+        self.op: Operation = record.op  # the forward op
+        self.origin = record.op.origin  # the user's line: .file, .line and .source
+        incoming = [value_of(grad, values) for grad in record.incoming[: len(record.op.outputs)]]
+        self.incoming: Any = incoming[0] if len(incoming) == 1 else incoming  # dL/d(output), or a list of them
+        self.contributions: dict[int, Array] = {at: value_of(part, values) for at, part in record.contributions.items()}
+        self.sums: dict[int, Array] = {at: value_of(total, values) for at, total in record.sums.items()}
+
+    @property
+    def name(self) -> str:
+        """What the user's program calls the op's result."""
+        return self._narrator.name(self.op.outputs[0])
+
+    @property
+    def value(self) -> Any:
+        """The op's result in the forward pass, or a list of them."""
+        values = [self._narrator.values.get(output) for output in self.op.outputs]
+        return values[0] if len(values) == 1 else values
+
+    @cached_property
+    def rules(self) -> dict[int, str]:
+        """Such as "dL/dW = xᵀ · dL/dy". An input with more than one use has += instead."""
+        return {at: f"{self._narrator.target(self._record, at)} {text}" for at, text in self._rule_texts().items()}
+
+    @property
+    def rule(self) -> str:
+        return "\n".join(self.rules.values()) or "no gradient passes through"
+
+    def _rule_texts(self) -> dict[int, str]:
+        return self._narrator.rules(self._record, self._narrator.symbol)
+
+    def _rows(self, number: str) -> Iterator[list[str]]:
+        """Rows of the table: the incoming gradient, and then each input's part."""
+        narrator, record = self._narrator, self._record
+        head = [number, f"{self.name} ({self.op.type})", str(self.origin)]
+        for output, grad in zip(self.op.outputs, record.incoming):
+            if grad is not None:
+                yield [*head, f"given {narrator.derivative(output)}", brief(value_of(grad, narrator.values)), ""]
+                head = [""] * 3
+        for at, rule in self.rules.items():
+            total = brief(self.sums[at]) if narrator.uses(self.op.inputs[at]) > 1 else ""
+            yield [*head, rule, brief(self.contributions[at]), total]
+        if not self.rules:
+            yield [*head, self.rule, "", ""]
+
+    def __repr__(self) -> str:
+        return f"<Step through {self.name} ({self.op.type}, {self.origin}): {'; '.join(self.rule.splitlines())}>"
+
+    def __str__(self) -> str:
+        return _table(list(self._rows("")))
+
+
+class Trace(Sequence[Step]):
+    """The steps of a backward pass in order. `gradients` is what running tf.gradients(y, xs) would give."""
+
+    def __init__(self, narrator: Narrator) -> None:
+        self._narrator = narrator
+        self.steps = [Step(record, narrator) for record in narrator.steps]
+        self.gradients: list[Any] = [_own(value_of(grad, narrator.values)) for grad in narrator.rehearsal.gradients]
+
+    def __len__(self) -> int:
+        return len(self.steps)
+
+    @overload
+    def __getitem__(self, index: int) -> Step: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Step]: ...
+    def __getitem__(self, index: int | slice) -> Step | list[Step]:
+        return self.steps[index]
+
+    def value(self, tensor: TensorLike) -> Array:
+        """What a tensor or a variable was in the traced run."""
+        element = self._narrator.rehearsal.ys[0].graph.as_graph_element(tensor)
+        if not isinstance(element, Tensor) or element not in self._narrator.values:
+            raise KeyError(f"The traced run did not compute a value for '{element.name}'.")
+        return _own(self._narrator.values[element])
+
+    def __str__(self) -> str:
+        narrator, count = self._narrator, len(self)
+        ends = _MOST_ROWS // 2
+        rows: list[list[str]] = []
+        for place in range(count) if count <= _MOST_ROWS else [*range(ends), -1, *range(count - ends, count)]:
+            gap = [["…", f"{count - _MOST_ROWS:,} more steps", "", "", "", ""]]
+            rows += gap if place < 0 else self.steps[place]._rows(str(place + 1))
+        results = [
+            f"{narrator.derivative(x)} = {brief(gradient, 80)}" + (f"   {reason}" if reason else "")
+            for x, gradient, reason in zip(narrator.rehearsal.xs, self.gradients, narrator.reasons())
+        ]
+        title = f"Backward pass from L = {narrator.loss()} = {brief(narrator.loss_value())}"
+        return "\n\n".join(filter(None, [title, _table(rows) if rows else "", "\n".join(results)]))
+
+    __repr__ = __str__
+
+    def html(self) -> str:
+        """One self-contained page that steps through the values and then the gradients."""
+        from minigraph.debug.page import page
+
+        return page(self._narrator)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        from minigraph.storage.files import replacing
+
+        content = self.html().encode()
+        with replacing(os.fspath(path)) as file:
+            file.write(content)
+
+    def _repr_html_(self) -> str:
+        from minigraph.debug.page import for_notebook
+
+        return for_notebook(self)
+
+
+def _own(value: Any) -> Any:
+    """Steps share their arrays, as an add passes its gradient on unchanged. A result is the user's to change."""
+    return value[()] if getattr(value, "ndim", None) == 0 else copy.deepcopy(value)
+
+
+def _table(rows: list[list[str]]) -> str:
+    """Columns as wide as they need. A rule that is too long for its column puts the numbers on the next line."""
+    header = ["step", "op", "line", "rule", "value", "running sum" if any(row[5] for row in rows) else ""]
+    widths = [max(len(cell) for cell in column if len(cell) <= 60) for column in zip(header, *rows)]
+    lines = []
+    for row in [header, ["-" * width if title else "" for title, width in zip(header, widths)], *rows]:
+        for part in [row] if len(row[3]) <= widths[3] else [row[:4], [""] * 4 + row[4:]]:
+            lines.append("  ".join(cell.ljust(width) for cell, width in zip(part, widths)).rstrip())
+    return "\n".join(lines)
+
+
+def trace(
+    y: TensorLike, xs: TensorLike = None, feed_dict: Mapping[Any, Any] | None = None, session: Session | None = None
+) -> Trace:
+    """Run the backward pass of tf.gradients(y, xs), and keep each step. xs defaults to y's trainable variables.
+
+    No variable or random stream moves, and the graph gains no node.
+    """
+    rehearsal = rehearse(y, xs, feed_dict, session)
+    return Trace(Narrator(rehearsal, all_values(rehearsal.plan, list(rehearsal.feeds.values()))))
