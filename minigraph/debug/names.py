@@ -1,17 +1,33 @@
 """A Python identifier for each tensor: the user's own if it can be found, d_W for a gradient, or else the op's."""
 
+import builtins
 import keyword
 import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from minigraph.autodiff import BackwardStep, Gradient
-from minigraph.debug.user_names import Path, behind, held_names, written_names
+from minigraph.autodiff import BackwardPass, BackwardStep, Gradient
+from minigraph.debug.user_names import Path, behind, held_names, parameter_names, written_names
+from minigraph.graph import dtypes
+from minigraph.graph.block import Block
 from minigraph.graph.tensor import Operation, Tensor
 from minigraph.ops.gathering import IndexedSlices
 
-_PLAINER = {"AddV2": "add", "BatchMatMulV2": "matmul", "MatMul": "matmul", "RealDiv": "div", "VariableV2": "variable"}
+Use = tuple[BackwardStep, int]  # one input of a forward op, by position
+
+_VERBS = {"MatMul": "matmul", "BatchMatMulV2": "batch_matmul", "RealDiv": "div", "BroadcastTo": "broadcast_to"}
+_VERBS |= {type: f"reduce_{type.lower()}" for type in ("Sum", "Mean", "Max", "Min", "Prod", "All", "Any")}
+_NOUNS = {
+    **dict.fromkeys(("Mul", "MatMul", "BatchMatMulV2"), "product"),
+    **dict.fromkeys(("Add", "AddV2", "AddN", "BiasAdd", "Sum"), "total"),
+    **{"Sub": "difference", "RealDiv": "ratio", "Square": "squared", "Sqrt": "root", "Neg": "negated", "Mean": "mean"},
+    **{"Pow": "power", "SoftmaxCrossEntropyWithLogits": "cross_entropy", "Const": "const", "Reshape": "reshaped"},
+    **{"StridedSlice": "sliced", "ConcatV2": "joined", "Scan": "stacked", "If": "chosen", "Cast": "converted"},
+}
+_AUTOMATIC = ("truediv", "cond", "map", "shape", "rank", "size", "zeros", "ones")
+_SETTINGS = ("learningrate", "beta1", "beta2", "epsilon", "momentum", "decay", "rho")  # of the optimizers
+_SLOTS = {"Adam": "m", "Adam_1": "v"}
 
 
 def names_of(ops: Iterable[Operation]) -> dict[Tensor, str]:
@@ -29,137 +45,239 @@ def identifier(text: str) -> str:
     return f"{name}_" if keyword.iskeyword(name) else name
 
 
-def snake_case(name: str) -> str:
-    return _PLAINER.get(name) or re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name.replace("V2", "")).lower()
+def not_builtin(name: str) -> str:
+    """A name of ours must not hide `abs` or `max` from someone at the prompt."""
+    return f"tf_{name}" if hasattr(builtins, name) else name
 
 
-def steps_of(ops: Iterable[Operation]) -> list[BackwardStep]:
-    """Every step of the backward passes that built any of these ops, in order. Some steps build no op."""
-    return list(dict.fromkeys(op.step for op in ops if op.step))
+def snake_case(type: str) -> str:
+    return _VERBS.get(type) or re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\d)(?=[A-Z][a-z])", "_", type.replace("V2", "")).lower()
+
+
+def passes_of(ops: Iterable[Operation]) -> list[BackwardPass]:
+    """The backward passes that built any of these ops."""
+    return list(dict.fromkeys(op.step.whole for op in ops if op.step))
+
+
+def output_of(step: BackwardStep) -> Tensor:
+    """The forward value that a step goes back through."""
+    return next(y for y, gradient in zip(step.op.outputs, step.incoming) if gradient is not None)
+
+
+def values_of(gradient: Gradient) -> Tensor:
+    return gradient.values if isinstance(gradient, IndexedSlices) else gradient
 
 
 class Names(dict[Tensor, str]):
-    """Names are handed out best first, so that a clash numbers the less important tensor."""
+    """Names are handed out best first, so that a clash numbers the less important tensor.
 
-    def __init__(self, ops: Iterable[Operation]) -> None:
+    A gradient that passes through an op unchanged is still one tensor, which keeps its first name. Its later names
+    are in `parts` and `totals`.
+    """
+
+    def __init__(self, ops: Iterable[Operation], reserved: Iterable[str] = ()) -> None:
         ops = sorted(ops, key=lambda op: op.id)
-        self.taken: set[str] = set()
-        self._numbers: Counter[str] = Counter()
+        self.taken = set(reserved)
         self.paths = held_names()
-        self.parts: dict[tuple[BackwardStep, int], str] = {}  # by input position: the name of a step's contribution,
-        self.sums: dict[tuple[BackwardStep, int], str] = {}  # and of the sum so far, if there is more than one
-        self.seeds: dict[Gradient, Tensor] = {}  # dL/dy -> y
-        self._written = written_names(ops[0].graph) if ops else {}
+        self.own: set[Tensor] = set()  # the tensors that have a name of the user's
+        self.parts: dict[Use, str] = {}  # what a step contributes to dL/d(input)
+        self.addends: dict[Tensor, tuple[str, str]] = {}  # the two terms of each sum that a fan-out needs
+        self.totals: dict[tuple[BackwardPass, Tensor], str] = {}  # all of dL/d(tensor)
+        self.maths: dict[str, str] = {}  # d_W -> dL/dW
+        self.gradients: dict[str, Tensor] = {}  # the tensor behind each of those names
+        self._numbers: Counter[str] = Counter()
         self._first_read: dict[Tensor, Tensor] = {}
+        self._steps = {op.inputs[1]: op.inputs[0] for op in ops if op.type == "AssignSub" and op.inputs[1].op.inputs}
         tensors = [tensor for op in ops for tensor in op.outputs]
         for tensor in tensors:
             if behind(tensor) is not tensor:
                 self._first_read.setdefault(behind(tensor), tensor)
-        self._name_as_the_user_does([tensor for tensor in tensors if not tensor.op.step])
-        self._name_gradients(steps_of(ops), set(tensors))
+        passes = sorted(passes_of(ops), key=lambda whole: whole.steps[0].op.block is not None)
+        seeds = {seed for whole in passes for _, seed in whole.seeds}
+        passed = [x for whole in passes for step in whole.steps[::-1] for x in step.op.inputs + step.op.outputs]
+        everything = dict.fromkeys([*self._first_read, *tensors, *passed])
+        forward = sorted((x for x in everything if not (x.op.step or x in seeds)), key=lambda x: x.op.id)
+        if forward:
+            self._name_as_the_user_does(forward, written_names(forward[0].graph))
+        youngest = max((x.op.id for x in passed), default=0)
+        for tensor in forward:  # so that their numbers rise along the forward pass, not the backward one
+            if tensor.op.inputs and tensor.op.id <= youngest:
+                self.of_value(tensor)
+        present = set(tensors)
+        for whole in passes:
+            self._name_gradients(whole, present)
 
-    def unique(self, text: str) -> str:
+    def unique(self, text: str, numbered: bool = False) -> str:
         name = stem = identifier(text)
-        while name in self.taken:
+        self._numbers.setdefault(stem, 0 if numbered else 1)
+        while name in self.taken or (numbered and name == stem):
             self._numbers[stem] += 1
-            name = f"{stem}_{self._numbers[stem] + 1}"
+            name = f"{stem}{'' if stem == 't' else '_'}{self._numbers[stem]}"
         self.taken.add(name)
         return name
 
-    def _give(self, tensor: Tensor, text: str) -> None:
+    def of_value(self, tensor: Tensor) -> str:
+        """The name, with W for a variable and for all its reads, and the outer name for what a block captures."""
+        variable = behind(tensor)
+        while variable.op.block and variable in variable.op.block.source:
+            variable = behind(variable.op.block.source[variable])
+        return self[self._first_read.get(variable, variable)]
+
+    def _give(self, tensor: Tensor, text: str, numbered: bool = False) -> None:
         """A variable's name goes to its first read, which is where the numbers are."""
         read = self._first_read.get(tensor)
         if read is not None and read not in self:
-            self[read] = self.unique(text)
-            text = f"{self[read]}_variable"
-        self[tensor] = self.unique(text)
+            self[read] = self.unique(text, numbered)
+            text, numbered = f"{self[read]}_variable", False
+        self[tensor] = self.unique(text, numbered)
 
-    def __missing__(self, tensor: Tensor) -> str:
-        variable = behind(tensor)
-        if variable is tensor:
-            self._give(tensor, self._from_op(tensor))
-        else:
-            name = self[variable].removesuffix("_variable")  # which may name this read too
-            if tensor not in self:
-                self[tensor] = self.unique(name)
-        return self[tensor]
+    # The user's names
 
-    def of_value(self, tensor: Tensor) -> str:
-        """The name, with W for both the variable and its reads."""
-        variable = behind(tensor)
-        return self[self._first_read.get(variable, tensor)]
-
-    def _from_op(self, tensor: Tensor) -> str:
-        op = tensor.op
-        if op.block and tensor in op.block.source:
-            return self[op.block.source[tensor]]
-        scope, _, last = op.name.rpartition("/")
-        owner = op.graph.ops_by_name.get(scope)
-        if tensor.holds_cell and owner and owner.outputs and owner.outputs[0].holds_cell:  # an optimizer's slot
-            return f"{self.of_value(owner.outputs[0])}_{last.lower()}"
-        if tensor.holds_cell:
-            return "_".join(op.name.split("/")[-2:])
-        last = re.sub(r"_\d+$", "", last)
-        name = snake_case(last) if last == op.type else last
-        return f"{name}_{tensor.value_index}" if len(op.outputs) > 1 else name
-
-    def _name_as_the_user_does(self, tensors: list[Tensor]) -> None:
-        repeats = Counter(self._written.values())
+    def _name_as_the_user_does(self, tensors: list[Tensor], written: dict[Tensor, str]) -> None:
+        for block in dict.fromkeys(tensor.op.block for tensor in tensors):
+            if block and block.gives_outputs and block.parameters:
+                written |= parameter_names(block)
+                for before, after in _carried(block):
+                    name = written.get(after, "_out")
+                    if after.op.inputs and (name.endswith("_out") or name == written.get(before)):
+                        written[after] = f"next_{written.get(before, 'state')}"
+        written = _told_apart({tensor: written[tensor] for tensor in tensors if tensor in written})
+        repeats = Counter(written.values())
         wishes: list[tuple[int, Tensor, list[str]]] = []
         for tensor in tensors:
-            written = self._written.get(tensor)
-            options = [(_rank(path, written), _spellings(path)) for path in self.paths.get(tensor, [])]
-            options += [(3 if repeats[written] == 1 else 5, [written])] if written else []
+            target = written.get(tensor)
+            options = [(_rank(path, target), _spellings(path)) for path in self.paths.get(tensor, [])]
+            options += [(3 if repeats[target] == 1 else 5, [target])] if target else []
             if options:
                 rank, spellings = min(options, key=lambda option: option[0])
                 wishes.append((rank, tensor, spellings))
         wanted = Counter(spellings[0] for rank, _, spellings in wishes if rank != 5)
-        seeds = (
-            {grad for step in steps_of(op for op in tensors[0].graph.ops) for grad in step.incoming} if tensors else ()
-        )
-        for _, tensor, spellings in sorted(wishes, key=lambda wish: wish[0]):
-            if tensor not in seeds:
-                self._give(tensor, spellings[0 if wanted[spellings[0]] == 1 else -1])
+        for rank, tensor, spellings in sorted(wishes, key=lambda wish: wish[0]):
+            if tensor not in self:
+                self._give(tensor, spellings[0 if wanted[spellings[0]] == 1 else -1], numbered=rank == 5)
+                self.own.add(tensor)
 
-    def _name_gradients(self, steps: list[BackwardStep], present: set[Tensor]) -> None:
+    # Gradients
+
+    def _name_gradients(self, whole: BackwardPass, present: set[Tensor]) -> None:
         """d_x for dL/dx. If x has several uses, each gives a d_x_via_y, and d_x is their sum."""
-        uses: dict[tuple[object, Tensor], list[tuple[BackwardStep, int]]] = defaultdict(list)
-        for step in steps:
-            for y, grad in zip(step.op.outputs, step.incoming):
-                if grad is not None and not grad.op.step and grad not in self.seeds:
-                    self.seeds[grad] = y
-                    self._offer(grad, self.unique(f"d_{self.of_value(y)}"))
+        uses: dict[Tensor, list[Use]] = defaultdict(list)
+        for step in whole.steps:
             for position in step.contributions:
-                uses[None, step.op.inputs[position]].append((step, position))
-        labels: dict[tuple[BackwardStep, int], tuple[str, str]] = {}
-        for (_, x), users in uses.items():
-            total = f"d_{self.of_value(x)}"
-            for step, position in users:
-                whole = len(users) == 1 and step.sums[position] is step.contributions[position]
-                part = total if whole else f"{total}_via_{self.of_value(step.op.outputs[0])}"
-                labels[step, position] = part, total if (step, position) == users[-1] else f"{total}_so_far"
-        for step in steps:
-            for position, contribution in step.contributions.items():
-                key, running = (step, position), step.sums[position]
-                if behind(step.op.outputs[0]) is not step.op.outputs[0] and running is contribution:
-                    continue  # the read and the variable share a name, and so do their gradients
-                if _values(contribution) in present:
-                    self.parts[key] = self._offer(contribution, self.unique(labels[key][0]))
-                if running is not contribution and _values(running) in present:
-                    self.sums[key] = self._offer(running, self.unique(labels[key][1]))
+                uses[step.op.inputs[position]].append((step, position))
 
-    def _offer(self, gradient: Gradient, name: str) -> str:
-        """A gradient that passes through an op unchanged keeps the name that it got first."""
-        self.setdefault(_values(gradient), name)
-        return name
+        def offer(gradient: Gradient, x: Tensor, suffix: str = "") -> str:
+            if values_of(gradient) not in present:
+                return ""
+            if isinstance(gradient, IndexedSlices):
+                suffix += "_rows"  # of those that were gathered; all the others are zero
+            block, is_read = x.op.block, behind(x) is not x
+            if block and (is_read or x in block.source):
+                suffix = suffix or ("_this_turn" if block.parameters else "_in_branch")
+            elif is_read and len(uses.get(x.op.inputs[0], ())) > 1:  # only one of the variable's reads
+                suffix = suffix or "_via_read"
+            name = self.unique(f"d_{self.of_value(x)}{suffix}")
+            self.maths[name] = f"{'part of ' * bool(suffix)}dL/d{self.of_value(x)}"
+            self.gradients[name] = values_of(gradient)
+            self.setdefault(values_of(gradient), name)
+            return name
+
+        seeded = Counter(y for y, _ in whole.seeds)
+        for y, seed in whole.seeds:
+            if not (seed.op.block and seed in seed.op.block.source):
+                self.totals[whole, y] = offer(seed, y, "_seed" * (y in uses or seeded[y] > 1))
+        for step in whole.steps:
+            y = output_of(step)
+            incoming = step.incoming[y.value_index]
+            if seeded[y] > 1 and y not in uses and incoming is not None:  # the sum of its seeds
+                self.totals[whole, y] = offer(incoming, y)
+            for position, part in step.contributions.items():
+                use, x, running = (step, position), step.op.inputs[position], step.sums[position]
+                alone = running is part and len(uses[x]) == 1
+                if behind(y) is not y and self.gradients.get(self.totals.get((whole, y), "")) is values_of(part):
+                    self.parts[use] = self.totals[whole, y]
+                else:
+                    self.parts[use] = offer(part, x, "" if alone else f"_via_{self.of_value(y)}")
+                before = self.totals.get((whole, x))
+                last = "" if use == uses[x][-1] else "_so_far"
+                self.totals[whole, x] = self.parts[use] if running is part else offer(running, x, last)
+                if isinstance(running, Tensor) and running is not part and before:
+                    self.addends[running] = before, self.parts[use]
+
+    # All the rest
+
+    def __missing__(self, tensor: Tensor) -> str:
+        op, variable = tensor.op, behind(tensor)
+        last = re.sub(r"_\d+$", "", op.name.rpartition("/")[2])
+        if variable is not tensor:
+            name = self[variable].removesuffix("_variable")  # which may name this read too
+            if tensor not in self:
+                self[tensor] = self.unique(f"{name}_again")
+        elif op.block and tensor in op.block.source:
+            self[tensor] = self.unique(f"{self.of_value(tensor)}_inside")
+        elif tensor.holds_cell:
+            self._give(tensor, self._variable_name(op))
+        elif op.definition.cell_inputs == (0,) and op.inputs[0].dtype is tensor.dtype:
+            self[tensor] = self.unique(f"new_{self.of_value(op.inputs[0])}")
+        elif last == "d_total" and op.block:
+            self[tensor] = self.unique(f"{self[op.block.owner.outputs[op.block.parameters.index(tensor)]]}_so_far")
+        elif op.type == "While" and tensor.value_index < op.attrs["count"]:
+            self[tensor] = self.unique(f"final_{self[op.attrs['body'].parameters[tensor.value_index]]}")
+        elif op.type in ("While", "Scan") and tensor.dtype is dtypes.variant:
+            self[tensor] = self.unique(f"each_{self.of_value(op.attrs['body'].results[tensor.value_index])}")
+        elif op.type == "Shape":
+            self[tensor] = self.unique(f"{self.of_value(op.inputs[0])}_shape")
+        elif op.type == "Count":
+            self[tensor] = self.unique("n_terms")
+        elif op.type == "Argument" and not op.step:
+            self[tensor] = self.unique(last)
+        elif tensor in self._steps:
+            self[tensor] = self.unique(f"{self.of_value(self._steps[tensor])}_step")
+        elif op.inputs and (op.step or "/update_" in op.name):
+            self[tensor] = self.unique("t", numbered=True)
+        elif tensor.value_index:
+            self[tensor] = self.unique(f"{self[op.outputs[0]]}_out{tensor.value_index}")
+        elif named_on_purpose(op):
+            self[tensor] = self.unique(not_builtin(last))
+        else:  # numbered, to keep the plain word for the function
+            self[tensor] = self.unique(_NOUNS.get(op.type) or snake_case(op.type), numbered=op.type not in _NOUNS)
+        return self[tensor]
+
+    def _variable_name(self, op: Operation) -> str:
+        scope, _, last = op.name.rpartition("/")
+        owner = op.graph.ops_by_name.get(scope)
+        if owner and owner.type == op.type:  # an optimizer's slot
+            return f"{self.of_value(owner.outputs[0])}_{_SLOTS.get(last, last.lower())}"
+        return "_".join(op.name.split("/")[-2:])
 
 
-def _values(gradient: Gradient) -> Tensor:
-    return gradient.values if isinstance(gradient, IndexedSlices) else gradient
+def named_on_purpose(op: Operation) -> bool:
+    """Does the op's name say more than its type, or than which argument a number was passed as?"""
+    scope, _, last = op.name.rpartition("/")
+    word, type = re.sub(r"_\d+$|_", "", last).lower(), op.type.lower()
+    if op.type == "Const" and scope:
+        return word in _SETTINGS
+    return not (word in type or word.startswith(type) or word in _AUTOMATIC)
+
+
+def _told_apart(written: dict[Tensor, str]) -> dict[Tensor, str]:
+    """After `h = tf.nn.relu(h)` the name belongs to the result, as in Python, and the old h is h_before_relu."""
+    repeats, names = Counter(written.values()), dict(written)
+    for tensor, name in written.items():
+        for earlier in tensor.op.inputs[:1]:
+            if written.get(earlier) == name and earlier.op.type != tensor.op.type and repeats[name] <= 3:
+                names[earlier] = f"{name}_before_{snake_case(tensor.op.type)}"
+    return names
+
+
+def _carried(block: Block) -> list[tuple[Tensor, Tensor]]:
+    """Each loop variable, and its value for the next turn."""
+    pairs = zip(block.parameters[: block.owner.attrs["count"]], block.results)
+    return [(before, after) for before, after in pairs if after is not None]
 
 
 def _rank(path: Path, written: str | None) -> int:
-    """Lower is better. A list's item is seldom a name, and a name that the source confirms is the best."""
+    """Lower is better. A name that the source confirms is the best, and a list's item is hardly a name."""
     if len(path) == 1:
         return 0 if path[0] == written else 1
     return 4 if isinstance(path[-1], int) else 2
@@ -167,6 +285,6 @@ def _rank(path: Path, written: str | None) -> int:
 
 def _spellings(path: Path) -> list[str]:
     """A short one and a full one: W and layers_0_W for self.layers[0].W."""
-    words = [str(key).lstrip(".") for key in path if key != "self"] or ["self"]
+    words = [str(key).lstrip(".") for key in path]
     last_attribute = max(place for place, key in enumerate(path) if place == 0 or str(key).startswith("."))
-    return ["_".join(str(key).lstrip(".") for key in path[last_attribute:]), "_".join(words)]
+    return ["_".join(words[last_attribute:]), "_".join(words[len(words) > 1 and words[0] == "self" :])]

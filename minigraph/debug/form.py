@@ -1,0 +1,139 @@
+"""The debug form of a plan: its listing as a real file, which any debugger can show, and as a function to call."""
+
+import hashlib
+import linecache
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+from minigraph.debug.names import identifier
+from minigraph.debug.source import Line, Listing
+from minigraph.debug.unpruned import is_harmless, is_transfer, ops_in, unpruned
+from minigraph.debug.vocabulary import NOT_COMPUTED
+from minigraph.graph.errors import OpError
+from minigraph.graph.tensor import Operation
+from minigraph.runtime.failures import explained
+from minigraph.runtime.plan import Plan, walk
+from minigraph.runtime.planner import StateOf
+from minigraph.runtime.request import Request
+from minigraph.runtime.transfers import LEND
+
+MODULE = "<sess.run>"  # the __name__ of generated code
+_COMMENT_COLUMN = 56
+_PREFACE = '''"""One sess.run, an op to a line. minigraph writes this file afresh each time, so edits have no effect.
+
+Each call is an op's NumPy kernel. d_x is dL/dx: how fast the loss L changes with x.
+W_variable is where the session keeps W between runs.
+"""
+
+import numpy as np
+
+'''
+_saved: dict[Path, str] = {}
+
+
+class DebugForm:
+    def __init__(self, request: Request, state_of: StateOf | None, script: str) -> None:
+        """Given the session's states, it also shows the forward ops that the request leaves out."""
+        self.plain = request.program.plan
+        self.needed = set(ops_in(self.plain))
+        self.listing = Listing(unpruned(request, state_of) if state_of else self.plain, self.needed)
+        self.path = _path_for(script)
+        self.gave_up_at: Operation | None = None
+        self.lines: dict[int, Line] = {}  # by line number
+
+    def compile(self, stop_at: Line | None, pause: Callable[[], None], check: Callable[..., None] | None) -> None:
+        """With a call of `pause` before one line and, if there is a `check`, a call of it on each line's results."""
+        words = self.listing.words
+        pause_call = f"{words.word('pause', pause)}()  # the debugger stops here"
+        rows = _PREFACE.splitlines()
+        rows += [_comment(f"constant   {name:<18} {about}") for name, about in self.listing.constants.items()]
+        rows += [""] * bool(self.listing.constants) + ["", f"def run({', '.join(self.listing.parameters)}):"]
+        for line, text in self._rendered(words.word("check", check) if check else None):
+            indent = "    " * line.depth
+            if line is stop_at:
+                rows.append(indent + pause_call)
+            if text or not line.op:
+                rows.append((indent + text).rstrip())
+                self.lines[len(rows)] = line
+        self.text = "\n\n\n".join(["\n".join(rows), *words.functions]) + "\n"
+        self.globals = {**words.values, "__name__": MODULE, "__file__": str(self.path)}
+        exec(compile(self.text, self.path, "exec", dont_inherit=True), self.globals)
+
+    def _rendered(self, check: str | None) -> Iterator[tuple[Line, str]]:
+        for line in self.listing.lines:
+            code = line.code
+            floats = line.op and any(tensor.dtype.is_floating for tensor in line.op.outputs)
+            if check and floats and line.targets and not code.endswith(":"):
+                code = f"{code}{'; ' * bool(code)}{check}({', '.join(line.targets)})"
+            width = _COMMENT_COLUMN - 4 * line.depth if code else 0
+            yield line, f"{code + '  ' * bool(code):<{width}}{_comment(line.comment)}" if line.comment else code
+
+    def save(self) -> None:
+        """The file is only for reading: what runs was compiled from memory."""
+        if _saved.get(self.path) != self.text or not self.path.exists():
+            self.path.write_text(self.text, encoding="utf-8")
+            linecache.cache.pop(str(self.path), None)
+            _saved[self.path] = self.text
+
+    def values(self, expressions: Any, frame: FrameType) -> list[Any]:
+        return [eval(expression, self.globals, frame.f_locals) for expression in expressions]
+
+    def run(self, arrays: list[Any]) -> list[Any]:
+        try:
+            results: list[Any] = self.globals["run"](*arrays)
+            return results
+        except Exception as error:
+            inner = error.__traceback__ and error.__traceback__.tb_next
+            line = inner and self.lines.get(inner.tb_lineno)
+            if not (inner and line and line.op) or type(error).__name__ == "BdbQuit":
+                raise
+            outermost = line.op
+            while outermost.block:
+                outermost = outermost.block.owner
+            frame = inner.tb_frame
+            if not is_harmless(outermost) or (line.op in self.needed and line.op is outermost):
+                if isinstance(error, OpError):
+                    raise
+                self.save()
+                raise explained(error, line.op, self.values(line.inputs, frame))  # noqa: B904, it sets the cause itself
+        return self._finish_plainly(outermost, frame.f_locals, arrays)
+
+    def _finish_plainly(self, failed: Operation, variables: dict[str, Any], arrays: list[Any]) -> list[Any]:
+        """An op that is here only to be seen must not fail the run. Go on from it with the plan of a plain run."""
+        self.gave_up_at = failed
+        steps, values = self.plain.steps, self.plain.constants | dict(zip(self.plain.arguments, arrays))
+        ran = [s.definition is LEND or (not is_transfer(s) and s.op.id < failed.id) for s in steps]
+        start = len(ran) - ran[::-1].index(True) if any(ran) else 0
+        for value in (value for step in steps[:start] for value in step.outputs):
+            values[value] = variables.get(self.listing.assigned.get(value, ""), NOT_COMPUTED)
+        return walk(Plan([], values, steps[start:], self.plain.results))
+
+
+def _comment(text: str) -> str:
+    """Whatever could end the line, or hide part of it, is written as an escape."""
+    return "# " + "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def _path_for(script: str) -> Path:
+    """The same for every run of one script, so that an editor's breakpoints last."""
+    digest = hashlib.sha256(os.fsencode(os.path.abspath(script))).hexdigest()[:6]
+    return _folder(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / f"{identifier(Path(script).stem)}_{digest}.py"
+
+
+@cache
+def _folder(cache_home: str) -> Path:
+    """One that only this user can write to. If the usual one cannot be made so, a temporary one."""
+    try:
+        folder = Path(cache_home).expanduser().absolute() / "minigraph"
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        if not hasattr(os, "getuid") or folder.stat().st_uid == os.getuid():
+            folder.chmod(0o700)
+            return folder
+    except (OSError, RuntimeError):
+        pass
+    return Path(tempfile.mkdtemp(prefix="minigraph-"))

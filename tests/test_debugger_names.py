@@ -1,0 +1,90 @@
+"""Recovering the user's names for tensors."""
+
+import keyword
+
+import pytest
+
+import minigraph as tf
+from minigraph.debug.names import identifier, names_of
+
+
+@pytest.fixture(autouse=True)
+def graph():
+    with tf.Graph().as_default():
+        yield
+
+
+def named(type):
+    ops = tf.get_default_graph().get_operations()
+    names = names_of(ops)
+    assert len(set(names.values())) == len(names) == sum(len(op.outputs) for op in ops)
+    return [names[tensor] for op in ops if op.type == type for tensor in op.outputs]
+
+
+def test_locals_attributes_and_items():
+    class Layer:
+        def __init__(self):
+            self.W = tf.Variable(1.0)
+
+    def make():
+        return {key: tf.Variable(1.0) for key in ("h1", "out")}
+
+    b, weights, layers = tf.Variable(0.0), make(), [Layer(), Layer()]  # noqa: F841
+    assert named("Identity") == ["b", "weights_h1", "weights_out", "layers_0_W", "layers_1_W"]
+
+
+def test_functions_that_have_returned():
+    def dense(x):
+        W = tf.Variable([[1.0]])
+        return tf.tanh(tf.matmul(x, W))
+
+    def model():
+        x = tf.placeholder(tf.float32, [None, 1])
+        h1 = dense(tf.reshape(x, [-1, 1]))
+        h2 = dense(h1)
+        out = tf.add(
+            h2,
+            1.0,
+        )
+        out = tf.nn.relu(out)
+        tf.square(out)
+
+    model()
+    assert named("Tanh") == ["h1", "h2"]
+    assert named("Reshape") == ["reshaped"]
+    assert named("Identity") == ["W_1", "W_2"]
+    assert named("Add") + named("Relu") == ["out_before_relu", "out"]
+
+
+def test_a_name_reused_in_a_loop():
+    h = tf.constant(1.0)
+    for _ in range(3):
+        h = tf.tanh(h * 2)
+    assert named("Tanh")[-1] == "h"
+    assert all(name.startswith("h_") for name in named("Tanh")[:-1])
+
+
+def test_gradients_and_slots():
+    W = tf.Variable(1.0)
+    y = tf.sin(W)
+    tf.train.AdamOptimizer().minimize(y * tf.cos(W), global_step=tf.train.get_or_create_global_step())
+    assert {"d_y", "d_W_via_y"} <= set(named("Mul"))
+    assert "d_W" in named("AddV2")
+    assert {"W", "W_m", "W_v", "global_step"} <= set(named("Identity"))
+
+
+def test_looking_runs_none_of_the_users_code():
+    class Touchy:
+        def __getattribute__(self, name):
+            raise SystemExit(name)
+
+    touchy, x = Touchy(), tf.constant(1.0)  # noqa: F841
+    assert named("Const") == ["x"]
+
+
+@pytest.mark.parametrize("text", ["", "1st", "class", "a b\n()", "ﬁ", "__debug__", "None", "x²", "é" * 500, "\ud800"])
+def test_any_text_gives_an_identifier_that_python_keeps(text):
+    name, scope = identifier(text), {}
+    assert not keyword.iskeyword(name)
+    exec(f"{name} = 1", {}, scope)
+    assert scope == {name: 1}
