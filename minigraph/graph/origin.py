@@ -22,12 +22,13 @@ class Origin(NamedTuple):
         return f"{self.file}:{self.line}   {self.source}".rstrip()
 
 
+_NOT_THE_USER = ("minigraph.", "optim.", "contextlib", "numpy.")  # the last two wrap some of our functions
 _shared = lru_cache(maxsize=256)(Origin)  # a loop builds many ops from one line
 
 
 def user_line() -> Origin:
     """The innermost call that is not minigraph's own. A frame would keep all of the user's locals alive."""
     frame = sys._getframe(1)
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith(("minigraph.", "optim.")):
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(_NOT_THE_USER):
         frame = frame.f_back
     return _shared(frame.f_code.co_filename, frame.f_lineno)
