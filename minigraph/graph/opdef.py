@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeAlias
+
+import numpy as np
 
 from minigraph.graph.dims import Dims, Size, show
 from minigraph.graph.dtypes import ANY, DType, Kind
@@ -56,6 +59,12 @@ class OpDef:
 
     def __post_init__(self) -> None:
         OPS[self.type] = self
+
+    @cached_property
+    def is_users(self) -> bool:
+        """Is the kernel code of the user's own?"""
+        module = getattr(self.kernel, "__module__", None) or ""
+        return not (isinstance(self.kernel, np.ufunc) or module.startswith("minigraph."))
 
 
 OPS: dict[str, OpDef] = {}

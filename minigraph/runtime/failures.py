@@ -26,9 +26,7 @@ def explained(error: Exception, op: Operation, inputs: Sequence[Any]) -> BaseExc
     """A kernel's exception as TensorFlow's type of error, with the op, its inputs and the user's line."""
     if isinstance(error, errors.OpError) or type(error).__name__ == "BdbQuit":
         return error
-    own_code = op.type == "PyFunc" or not getattr(op.definition.kernel, "__module__", "").startswith(
-        ("minigraph", "numpy")
-    )
+    own_code = op.type == "PyFunc" or op.definition.is_users
     default = errors.UnknownError if op.type == "PyFunc" else errors.InvalidArgumentError
     kind = next((ours for theirs, ours in _FROM_PYTHON.items() if isinstance(error, theirs)), default)
     specs = [_spec(value) for value in inputs]

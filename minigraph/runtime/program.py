@@ -7,6 +7,7 @@ from typing import Any
 from minigraph.graph.dims import Dims
 from minigraph.runtime.emit import emit
 from minigraph.runtime.plan import Plan, walk
+from minigraph.runtime.user_ops import with_checks
 
 Shapes = tuple[Dims, ...]
 Form = Callable[..., list[Any]]
@@ -19,6 +20,7 @@ class Program:
 
     def __init__(self, plan: Plan, check: Callable[[Shapes], None] | None = None) -> None:
         self.plan = plan
+        self.checked_plan = with_checks(plan)
         self.check = check  # raises if the arguments' shapes are wrong
         self.runs = 0
         self.forms: dict[Shapes | None, Form] = {}
@@ -32,10 +34,10 @@ class Program:
             self.check(shapes)
         self.runs += 1
         if self.runs <= self.walks_first or len(self.plan.steps) > self.most_steps:
-            return partial(walk, self.plan)
+            return partial(walk, self.checked_plan)
         key = shapes if len(self.forms) < self.most_forms else None
         if key not in self.forms:
             from minigraph.runtime.fast import speed_up  # scripts that run nothing twice never load it
 
-            self.forms[key] = emit(speed_up(self.plan, key))
+            self.forms[key] = emit(speed_up(self.checked_plan, key))
         return self.forms[key]

@@ -4,8 +4,7 @@ Only an array that the plan itself made is ever overwritten: never one that was 
 variable's value.
 """
 
-from functools import lru_cache
-from inspect import signature
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -64,11 +63,10 @@ def _final_users(plan: Plan) -> dict[Spec, Step | None]:
     return final
 
 
-@lru_cache(maxsize=256)
 def _takes_out(kernel: Any) -> bool:
-    if isinstance(kernel, np.ufunc):
-        return True
-    return getattr(kernel, "__module__", "").startswith("minigraph.") and "out" in signature(kernel).parameters
+    if isinstance(kernel, FunctionType):
+        return "out" in kernel.__code__.co_varnames[: kernel.__code__.co_argcount]
+    return isinstance(kernel, np.ufunc)
 
 
 def _could_hold_result(value: Spec, step: Step) -> bool:

@@ -1,0 +1,74 @@
+"""Ops and optimizers of the user's own."""
+
+import numpy as np
+import pytest
+
+import minigraph as tf
+
+
+def test_own_op_runs_and_differentiates_twice():
+    cube = tf.OpDef("Cube", lambda x: x**3, gradient=lambda op, grad: grad * 3.0 * tf.square(op.inputs[0]))
+    x = tf.placeholder(tf.float32, [None])
+    y = tf.build(cube, x)
+    (slope,) = tf.gradients(y, x)
+    fetches, sess = [y, slope, *tf.gradients(slope, x)], tf.Session()
+    for _ in range(4):
+        np.testing.assert_array_equal(sess.run(fetches, {x: [2]}), [[8], [12], [12]])
+
+
+def test_no_rule_raises_but_not_differentiable_gives_none():
+    x = tf.constant(1.0)
+    assert tf.gradients(tf.build(tf.OpDef("Step", np.sign, gradient=tf.not_differentiable), x), x) == [None]
+    with pytest.raises(LookupError, match=r"No gradient defined.*Mystery"):
+        tf.gradients(tf.build(tf.OpDef("Mystery", np.sign), x), x)
+
+
+def test_rule_of_the_wrong_shape_is_refused():
+    x = tf.constant([1.0, 2.0])
+    y = tf.build(tf.OpDef("Squashed", np.sin, gradient=lambda op, grad: tf.reduce_sum(grad)), x)
+    with pytest.raises(ValueError, match=r"must be float32 \(2,\).*Squashed"):
+        tf.gradients(y, x)
+
+
+def doubled_in_place(x):
+    x *= 2
+    return x
+
+
+@pytest.mark.parametrize(
+    ("kernel", "problem"),
+    [(doubled_in_place, "read-only"), (lambda x: x[:1], r"gave float32 \(1,\)"), (np.float64, "gave float64")],
+)
+def test_kernel_that_breaks_the_rules_is_stopped(kernel, problem):
+    v = tf.Variable([1.0, 2.0])
+    y, sess = tf.build(tf.OpDef("Broken", kernel), v), tf.Session()
+    sess.run(v.initializer)
+    for _ in range(4):
+        with pytest.raises(tf.errors.InvalidArgumentError, match=problem):
+            sess.run(y)
+    assert sess.run(v).tolist() == [1, 2]
+
+
+class SignDescent(tf.train.Optimizer):
+    def step(self, grad, slots):
+        return tf.sign(grad) * 0.5
+
+
+class WrittenForTensorFlow(tf.train.Optimizer):
+    def _create_slots(self, var_list):
+        for var in var_list:
+            self._zeros_slot(var, "last", self._name)
+
+    def _apply_dense(self, grad, var):
+        return tf.group(tf.assign_sub(var, tf.sign(grad) * 0.5), self.get_slot(var, "last").assign(grad))
+
+
+@pytest.mark.parametrize("optimizer", [SignDescent, WrittenForTensorFlow])
+@pytest.mark.parametrize("sparse", [False, True])
+def test_own_optimizer(optimizer, sparse):
+    w = tf.Variable([3.0, -3.0, 0.0])
+    train = optimizer(False, "Own").minimize(tf.square(tf.gather(w, [0, 1, 1]) if sparse else w))
+    with tf.Session() as sess:
+        sess.run(tf.global_variables_initializer())
+        train.run()
+        assert w.eval().tolist() == [2.5, -2.5, 0.0]
