@@ -359,6 +359,27 @@ def test_a_loop_is_stepped_turn_by_turn_in_both_directions(typing, capsys):
     ]
 
 
+def test_a_variable_has_its_numbers_even_if_its_branch_is_not_taken(typing, capsys):
+    W, x = tf.Variable(2.0), tf.constant(1.0)
+    slope = tf.gradients(tf.cond(x < 0, lambda: W * x, lambda: x), x)
+    session = started()
+    typing("p float(W)", "c")
+    with debug.stepping():
+        session.run(slope)
+    assert "(Pdb) 2.0" in capsys.readouterr().out
+
+
+def test_data_keeps_its_name_and_the_graph_does_not_grow(typing, source):
+    x_train, terms = [1, 2, 3], [tf.constant(1.0), tf.constant(2.0)]
+    y = tf.add_n(terms) * x_train
+    count = len(y.graph.ops)
+    typing("c")
+    with debug.stepping():
+        tf.Session().run(y)
+    assert "y = mul(total, x_train)" in source()
+    assert len(y.graph.ops) == count
+
+
 def test_fed_variables_and_strings(typing):
     W, text = tf.Variable(1.0), tf.placeholder(tf.string)
     fetches = [tf.gradients(W * W, W)[0], text + "!", text]

@@ -95,7 +95,7 @@ def test_explain_writes_the_first_training_step(minigraph, tmp_path):
     pytest.importorskip("pygraphviz")
     done = minigraph("explain", "model.py")
     assert done.returncode == 0 and "result" not in done.stdout
-    assert "cost = tf.reduce_mean" in (tmp_path / "model.html").read_text(encoding="utf-8")
+    assert "cost = tf.reduce_mean" in (tmp_path / "model_backprop.html").read_text(encoding="utf-8")
 
 
 class Editor:

@@ -10,6 +10,7 @@ from minigraph import debug
 from minigraph.compat.launcher import run_script
 from minigraph.debug.names import passes_of
 from minigraph.debug.stops import stepping
+from minigraph.graph.errors import OpError
 from minigraph.runtime.request import Request
 from minigraph.runtime.session import Session
 
@@ -67,12 +68,16 @@ def explain_command(argv: list[str]) -> int:
         description="Run a script as far as its first training step, and write a page that shows that step.",
         allow_abbrev=False,
     )
-    parser.add_argument("--out", metavar="FILE", type=Path, help="the page (default: SCRIPT.html, in this folder)")
+    parser.add_argument(
+        "--out", metavar="FILE", type=Path, help="the page (default: SCRIPT_backprop.html, in this folder)"
+    )
     parser.add_argument("--run", metavar="N", type=int, default=1, help="show the Nth training step")
     options, passed_on = _parse(parser, argv)
     if options.run < 1:
         parser.error("Steps are counted from 1.")
-    page = (options.out or Path(Path(options.script).stem + ".html")).absolute()  # the script may change folder
+    page = (
+        options.out or Path(Path(options.script).stem + "_backprop.html")
+    ).absolute()  # the script may change folder
     steps, status = 0, 0
 
     def intercept(session: Session, request: Request, arrays: list[Any]) -> list[Any]:
@@ -90,7 +95,7 @@ def explain_command(argv: list[str]) -> int:
                 page
             )
             print(f"minigraph: wrote {page}. Open it in a browser, and step with the arrow keys.")
-        except (ImportError, OSError, ValueError) as error:
+        except (ImportError, OSError, ValueError, OpError) as error:
             print(f"minigraph: cannot explain this step. {error}", file=sys.stderr)
             status = 1
         raise _EndScript

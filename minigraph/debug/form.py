@@ -12,8 +12,8 @@ from typing import Any
 
 from minigraph.debug.names import identifier
 from minigraph.debug.source import Line, Listing
+from minigraph.debug.source_blocks import NOT_COMPUTED
 from minigraph.debug.unpruned import is_harmless, is_transfer, ops_in, unpruned
-from minigraph.debug.vocabulary import NOT_COMPUTED
 from minigraph.graph.errors import OpError
 from minigraph.graph.tensor import Operation
 from minigraph.runtime.failures import explained
@@ -22,7 +22,7 @@ from minigraph.runtime.planner import StateOf
 from minigraph.runtime.request import Request
 from minigraph.runtime.transfers import LEND
 
-MODULE = "<sess.run>"  # the __name__ of generated code
+MODULE = "minigraph.generated"  # the __name__ of generated code
 _COMMENT_COLUMN = 56
 _PREFACE = '''"""One sess.run, an op to a line. minigraph writes this file afresh each time, so edits have no effect.
 

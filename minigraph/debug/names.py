@@ -21,7 +21,7 @@ _VERBS |= {type: f"reduce_{type.lower()}" for type in ("Sum", "Mean", "Max", "Mi
 _NOUNS = {
     **dict.fromkeys(("Mul", "MatMul", "BatchMatMulV2"), "product"),
     **dict.fromkeys(("Add", "AddV2", "AddN", "BiasAdd", "Sum"), "total"),
-    **{"Sub": "difference", "RealDiv": "ratio", "Square": "squared", "Sqrt": "root", "Neg": "negated", "Mean": "mean"},
+    **{"Sub": "gap", "RealDiv": "ratio", "Square": "squared", "Sqrt": "root", "Neg": "negated", "Mean": "mean"},
     **{"Pow": "power", "SoftmaxCrossEntropyWithLogits": "cross_entropy", "Const": "const", "Reshape": "reshaped"},
     **{"StridedSlice": "sliced", "ConcatV2": "joined", "Scan": "stacked", "If": "chosen", "Cast": "converted"},
 }

@@ -1,12 +1,10 @@
 """A plan as Python that reads like hand-written backprop, one op to a line:
 
-    # forward    model.py:12   y = tf.matmul(x, W)
-    y = matmul(x, W)                          # float32 (?, 3)
+# forward    model.py:12   y = tf.matmul(x, W)
+y = matmul(x, W)                          # float32 (?, 3)
 
-    # backward through y (MatMul, model.py:12)
-    d_W = matmul(x, d_y, transpose_a=True)    # dL/dW = xᵀ · dL/dy
-
-A branch becomes an `if` and a loop a `while` or a `for`, so that one frame holds every value.
+# backward through y (MatMul, model.py:12)
+d_W = matmul(x, d_y, transpose_a=True)    # dL/dW = xᵀ · dL/dy
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,13 +12,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from minigraph.autodiff import BackwardPass, BackwardStep
-from minigraph.control_flow.loops import History, _stacked
 from minigraph.debug.commentary import Commentary
 from minigraph.debug.names import Names, identifier, named_on_purpose, values_of
 from minigraph.debug.showing import brief
+from minigraph.debug.source_blocks import WRITERS
 from minigraph.debug.unpruned import is_transfer, ops_in
 from minigraph.debug.user_names import data_name, scopes
-from minigraph.debug.vocabulary import NOT_COMPUTED, Vocabulary, is_true, turns
+from minigraph.debug.vocabulary import Vocabulary
 from minigraph.graph.opdef import Spec
 from minigraph.graph.tensor import Operation, Tensor
 from minigraph.ops.basic import IDENTITY
@@ -53,28 +51,29 @@ class Listing:
         self.constants: dict[str, str] = {}  # what each named one holds
         self._scopes = list(scopes())
         self._waiting: dict[Spec, Any] = {}  # constants that no line has used yet
-        self._used: set[Spec] = set()
-        self._locals: set[str] = set()
+        self.used: set[Spec] = set()
+        self.locals: set[str] = set()
         self._unwritten: dict[BackwardPass, Iterator[BackwardStep]] = {}
-        self._depth, self._heading, self._backward = 1, "", False
+        self.depth, self.heading, self.backward = 1, "", False
 
-        self.parameters = [self._local(value) for value in plan.arguments]
+        self.parameters = [self.local(value) for value in plan.arguments]
         for value, name in zip(plan.arguments, self.parameters):
             self.lines.append(
                 Line(1, "", f"fed        {name:<18} {value.summary()}", getattr(value, "op", None), [], [name])
             )
-        results = self._body(plan, None)
+        results = self.body(plan, None)
         del self._scopes  # which would keep the user's objects alive
-        self.lines += [Line(0, ""), Line(1, f"return [{', '.join(results)}]")]
+        self.skip_line()
+        self.lines.append(Line(1, f"return [{', '.join(results)}]"))
 
     # Values
 
-    def _local(self, value: Spec, text: str = "fed") -> str:
+    def local(self, value: Spec, text: str = "fed") -> str:
         name = self.names[value] if isinstance(value, Tensor) else self.names.unique(text)
         self.spelling[value] = self.assigned[value] = name
         return name
 
-    def _spelt(self, value: Spec) -> str:
+    def spelt(self, value: Spec) -> str:
         if value not in self.spelling:
             self.spelling[value] = self._constant(value, self._waiting[value])
         return self.spelling[value]
@@ -107,30 +106,33 @@ class Listing:
 
     # Lines
 
-    def _write(self, code: str, comment: str = "", **more: Any) -> None:
-        self.lines.append(Line(self._depth, code, comment, backward=self._backward, **more))
-        self._locals.update(self.lines[-1].targets)
+    def write(self, code: str, comment: str = "", **more: Any) -> None:
+        self.lines.append(Line(self.depth, code, comment, backward=self.backward, **more))
+        self.locals.update(self.lines[-1].targets)
 
-    def _assign(self, pairs: Sequence[tuple[str, str]], comment: str = "") -> None:
+    def skip_line(self) -> None:
+        self.lines.append(Line(0, ""))
+
+    def assign(self, pairs: Sequence[tuple[str, str]], comment: str = "") -> None:
         pairs = [(target, value) for target, value in pairs if target != value]
         if pairs:
             targets, values = zip(*pairs)
-            self._write(f"{', '.join(targets)} = {', '.join(values)}", comment, targets=targets)
+            self.write(f"{', '.join(targets)} = {', '.join(values)}", comment, targets=targets)
 
-    def _begin(self, heading: str, backward: bool) -> None:
-        if heading != self._heading:
+    def begin(self, heading: str, backward: bool) -> None:
+        if heading != self.heading:
             first = self.lines[-1].code.endswith(":") if self.lines else True
-            self.lines += [Line(0, "")] * (not first) + [Line(self._depth, "", heading)]
-        self._heading, self._backward = heading, backward
+            self.lines += [Line(0, "")] * (not first) + [Line(self.depth, "", heading)]
+        self.heading, self.backward = heading, backward
 
-    def _body(self, plan: Plan, owner: Operation | None) -> list[str]:
+    def body(self, plan: Plan, owner: Operation | None) -> list[str]:
         """Write a plan's steps, and return an expression for each of its results."""
         self._waiting |= plan.constants
-        self._used.update(plan.results, *(step.inputs for step in plan.steps))
+        self.used.update(plan.results, *(step.inputs for step in plan.steps))
         current: BackwardStep | None = None
         for step in plan.steps:
             if is_transfer(step) and step.definition is not LEND:
-                self.spelling[step.outputs[0]] = self.words.call(step, [self._spelt(step.inputs[0])])
+                self.spelling[step.outputs[0]] = self.words.call(step, [self.spelt(step.inputs[0])])
                 continue
             op = step.op
             serves = op.step if not is_transfer(step) and (owner is None or op.step is not owner.step) else None
@@ -138,33 +140,36 @@ class Listing:
                 self._finish_pass(current)
             if serves and serves is not current:
                 self._catch_up(serves)
-                self._begin(self.commentary.step_heading(serves), True)
+                self.begin(self.commentary.step_heading(serves), True)
             elif not serves and op.type != "NoOp" and not (owner and op.step):
-                self._begin(*self.commentary.heading(op))
+                self.begin(*self.commentary.heading(op))
             current = serves
-            {"If": self._branch, "While": self._while, "Scan": self._scan}.get(step.definition.type, self._call)(step)
+            if step.definition.type in WRITERS:
+                WRITERS[step.definition.type](self, step)
+            else:
+                self._call(step)
             if serves:
                 self._pass_on(serves)
         if current:
             self._finish_pass(current)
-        return [self._spelt(result) for result in plan.results]
+        return [self.spelt(result) for result in plan.results]
 
     def _call(self, step: Step) -> None:
         if step.op.type == "NoOp":  # it only waits for other ops, but can be stopped at
-            self.lines.append(Line(self._depth, "", op=step.op))
+            self.lines.append(Line(self.depth, "", op=step.op))
             return
-        inputs = [self._spelt(value) for value in step.inputs]
+        inputs = [self.spelt(value) for value in step.inputs]
         addends = self.names.addends.get(step.op.outputs[0], ()) if step.op.outputs else ()
         if addends and all(map(self._is_called, step.inputs, addends)):
             inputs = list(addends)
         is_read = step.definition is IDENTITY and step.op.inputs[0].holds_cell
         comment = self.commentary.remark(step.op, inputs)
         call = inputs[0] if is_read else self.words.call(step, inputs)
-        targets = [self._local(value, "unused") for value in step.outputs]
+        targets = [self.local(value, "unused") for value in step.outputs]
         left = f"[{', '.join(targets)}]" if step.returns_list else targets[0]
         if step.op.step and not step.returns_list:
             left = " = ".join([*self._own_names(step.op.outputs[0]), left])
-        self._write(f"{left} = {call}" if targets else call, comment, op=step.op, inputs=inputs, targets=targets)
+        self.write(f"{left} = {call}" if targets else call, comment, op=step.op, inputs=inputs, targets=targets)
 
     def _own_names(self, gradient: Tensor) -> list[str]:
         """A gradient is always d_something. If the user has a name for it too, both work."""
@@ -184,9 +189,9 @@ class Listing:
     def _pass_on(self, step: BackwardStep) -> None:
         for position, part in step.contributions.items():
             name, value = self.names.parts[step, position], values_of(part)
-            if name and name not in self._locals and value in self.spelling and name != self.spelling[value]:
-                self._begin(self.commentary.step_heading(step), True)
-                self._assign([(name, self.spelling[value])], self.commentary.passed_on(name, self.spelling[value]))
+            if name and name not in self.locals and value in self.spelling and name != self.spelling[value]:
+                self.begin(self.commentary.step_heading(step), True)
+                self.assign([(name, self.spelling[value])], self.commentary.passed_on(name, self.spelling[value]))
 
     def _finish_pass(self, step: BackwardStep) -> None:
         whole = step.whole
@@ -202,118 +207,4 @@ class Listing:
             self.spelling[values_of(gradient)] = name
 
     def _is_called(self, gradient: Spec, name: str) -> bool:
-        return name in self._locals and self.names.gradients.get(name) is gradient
-
-    # Branches and loops
-
-    def _block(self, step: Step, key: str, arguments: Sequence[str]) -> list[str]:
-        plan = step.attrs[key].plan
-        self.spelling.update(zip(plan.arguments, arguments))
-        return self._body(plan, step.op)
-
-    def _open(self, code: str, comment: str = "", **more: Any) -> None:
-        self._write(code, comment, **more)
-        self._depth += 1
-
-    def _close(self, heading: str, backward: bool) -> None:
-        if next(line for line in reversed(self.lines) if line.code).code.endswith(":"):
-            self._write("pass")
-        self._depth -= 1
-        self._heading, self._backward = heading, backward
-
-    def _branch(self, step: Step) -> None:
-        pred, *captured = inputs = [self._spelt(value) for value in step.inputs]
-        plans = [step.attrs[key].plan for key in ("then_branch", "else_branch")]
-        split, section = len(plans[0].arguments), (self._heading, self._backward)
-        given, targets = [_given(plan) for plan in plans], {}
-        for place, output in enumerate(step.outputs):
-            values = [results[place] for results in given if place in results]
-            if len(values) == 1 and isinstance(values[0], Tensor) and values[0].op.inputs:  # saved for the gradient
-                targets[place] = self.spelling[output] = self.assigned[output] = self.names[values[0]]
-            elif values:
-                targets[place] = self._local(output, "unused")
-        test = pred if step.op.inputs[0].dims == () else f"{self.words.word('is_true', is_true)}({pred})"
-        for side, key, arguments in [(0, "then_branch", captured[:split]), (1, "else_branch", captured[split:])]:
-            self._open("else:") if side else self._open(f"if {test}:", op=step.op, inputs=inputs)
-            results = self._block(step, key, arguments)
-            for place, target in targets.items():
-                if place in given[side]:
-                    self._assign([(target, results[place])])
-            missing = [target for place, target in targets.items() if place not in given[side]]
-            if missing:
-                self._write(" = ".join([*missing, self.words.word("not_computed", NOT_COMPUTED)]))
-            self._close(*section)
-        self._locals.update(targets.values())
-
-    def _while(self, step: Step) -> None:
-        inputs = [self._spelt(value) for value in step.inputs]
-        split, section = len(step.attrs["cond"].plan.arguments), (self._heading, self._backward)
-        state, histories = self._start_loop(step, inputs)
-        self._open("while True:")
-        (proceed,) = self._block(step, "cond", state + inputs[len(state) : split])
-        self._open(f"if not {proceed}:", op=step.op, inputs=inputs)
-        self._write("break")
-        self._close("", section[1])
-        self._finish_loop(step, state, histories, self._block(step, "body", state + inputs[split:]), section)
-
-    def _scan(self, step: Step) -> None:
-        inputs = [self._spelt(value) for value in step.inputs]
-        body, section = step.op.attrs["body"], (self._heading, self._backward)
-        state, histories = self._start_loop(step, inputs)
-        split = len(state) + step.attrs["sequences"]
-        # A value that the forward loop saved comes back under the name that it had there.
-        items = [self._recalled(x) if x in body.recalled else self._local(x) for x in body.parameters[len(state) :]]
-        arguments = ", ".join(inputs[len(state) : split] + ["reverse=True"] * step.attrs["reverse"])
-        header = f"for {', '.join(items)} in {self.words.word('turns', turns)}({arguments}):"
-        self._open(header, op=step.op, inputs=inputs, targets=items)
-        self._finish_loop(step, state, histories, self._block(step, "body", state + items + inputs[split:]), section)
-
-    def _recalled(self, argument: Tensor) -> str:
-        assert argument.op.block
-        return self.assigned.get(argument.op.block.source[argument]) or self.names[argument]
-
-    def _start_loop(self, step: Step, inputs: list[str]) -> tuple[list[str], dict[int, str]]:
-        """Name the loop's variables, and a list for each value that it keeps from every turn."""
-        plan, count = step.attrs["body"].plan, step.attrs["count"]
-        state = [self._local(parameter) for parameter in plan.arguments[:count]]
-        histories = {}
-        for place in _given(plan):
-            if place >= count + len(step.attrs.get("rows", ())):
-                histories[place] = self._local(step.outputs[place])
-            elif place >= count:
-                histories[place] = self.names.unique(
-                    f"each_{self.names.of_value(step.op.attrs['body'].results[place])}"
-                )
-        for name, start in zip(state, inputs):
-            self._write(f"{name} = {start}", op=step.op, inputs=inputs, targets=[name])
-        for name in histories.values():
-            self._write(f"{name} = {self.words.word('History', History)}()", op=step.op, inputs=inputs)
-        return state, histories
-
-    def _finish_loop(
-        self, step: Step, state: list[str], histories: dict[int, str], results: list[str], section: tuple[str, bool]
-    ) -> None:
-        self._begin("keep what is needed, and go round again", self._backward)
-        for place, name in histories.items():
-            self._write(f"{name}.{'insert(0, ' if step.attrs.get('reverse') else 'append('}{results[place]})")
-        self._assign(list(zip(state, results)))
-        self._close(*section)
-        self.lines.append(Line(0, ""))
-        rows = step.attrs.get("rows", ())
-        for place, output in enumerate(step.outputs):
-            if place < len(state):
-                if output not in self._used and output not in self.names.own:
-                    continue
-                self._assign([(self._local(output, "unused"), state[place])], output.summary())
-            elif place < len(state) + len(rows):
-                stack, row = (
-                    self.words.word("stack_rows", _stacked),
-                    self.words.word("row_type", rows[place - len(state)]),
-                )
-                code = f"{self._local(output, 'unused')} = {stack}({histories[place]}, {row})"
-                self._write(code, output.summary(), op=step.op, targets=[self.spelling[output]])
-
-
-def _given(plan: Plan) -> dict[int, Spec]:
-    """A block's results by place, without those that this run has no use for."""
-    return {place: x for place, x in enumerate(plan.results) if plan.constants.get(x, x) is not None}
+        return name in self.locals and self.names.gradients.get(name) is gradient

@@ -129,6 +129,8 @@ def _root(call: ast.Call) -> str:
 
 def _is_built_here(value: ast.expr, imports: dict[str, str]) -> bool:
     """In `h = layer(tf.reshape(...))` the reshape is not h: the user's own function builds the result."""
+    if isinstance(value, ast.Tuple):
+        return all(isinstance(item, ast.Call | ast.BinOp) and _is_built_here(item, imports) for item in value.elts)
     if not isinstance(value, ast.Call):
         return not isinstance(value, ast.Dict | ast.List)
     root = _root(value)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import threading
 from difflib import get_close_matches
 from types import FrameType
 from typing import TYPE_CHECKING, Any, Self
@@ -12,12 +13,12 @@ import numpy as np
 
 from minigraph import autodiff
 from minigraph.autodiff import BackwardPass, BackwardStep
-from minigraph.debug.form import MODULE, DebugForm
+from minigraph.debug.form import DebugForm
 from minigraph.debug.names import Names
 from minigraph.debug.showing import brief
 from minigraph.debug.source import Line
 from minigraph.debug.unpruned import ops_in
-from minigraph.graph.origin import Origin
+from minigraph.graph.origin import user_line
 from minigraph.graph.tensor import Operation, Tensor
 from minigraph.ops.basic import IDENTITY
 from minigraph.ops.state import Cell
@@ -62,7 +63,8 @@ class stepping:
         self._names: set[str] = set()  # all that `at` could have been
         self._known: dict[BackwardPass, Names] = {}
         self._prompt: Prompt | None = None
-        self._running: DebugForm | None = None
+        self._running: DebugForm | None = None  # or the last to run
+        self._busy = threading.Lock()
 
     def __enter__(self) -> Self:
         self._before = Session.interceptor
@@ -84,26 +86,29 @@ class stepping:
     def _intercept(self, session: Session, request: Request, arrays: list[Any]) -> list[Any]:
         if self.stopped and not self._is_watched():
             Session.interceptor = self._before
-        elif not self._running:  # or else this run was typed at the prompt, or is in another thread
-            if request not in self._forms and not self.stopped:
-                self._forms[request] = self._form_for(request, session.states.__getitem__)
-            form = self._forms.get(request)
-            self.runs += bool(form)
-            if form and self.runs >= self.run:
-                request.check_shapes(tuple(array.shape for array in arrays))
-                if not self.nan:
-                    form.save()
-                self._running = form
-                try:
-                    results = form.run(arrays)
-                finally:
-                    self._running = None
-                if form.gave_up_at:
-                    op = form.gave_up_at
-                    _say(f"minigraph: '{op.name}' ({op.origin}) fails, but this run did not need it and went on.")
-                    self._forms[request] = self._form_for(request, None)
-                return results
+        elif self._busy.acquire(blocking=False):  # or else this run was typed at the prompt, or is in another thread
+            try:
+                if request not in self._forms and not self.stopped:
+                    self._forms[request] = self._form_for(request, session.states.__getitem__)
+                form = self._forms.get(request)
+                self.runs += bool(form)
+                # The forms share one file, so after the stop it belongs to the one that stopped.
+                if form and self.runs >= self.run and (form is self._running or not self.stopped):
+                    return self._run(form, request, arrays)
+            finally:
+                self._busy.release()
         return request.program(*arrays)
+
+    def _run(self, form: DebugForm, request: Request, arrays: list[Any]) -> list[Any]:
+        request.check_shapes(tuple(array.shape for array in arrays))
+        if not self.nan:
+            form.save()
+        self._running = form
+        results = form.run(arrays)
+        if op := form.gave_up_at:
+            _say(f"minigraph: '{op.name}' ({op.origin}) fails, but this run did not need it and went on.")
+            self._forms[request] = self._form_for(request, None)
+        return results
 
     def _form_for(self, request: Request, state_of: StateOf | None) -> DebugForm | None:
         """None if there is nowhere to stop in this run."""
@@ -112,7 +117,7 @@ class stepping:
             return None
         if len(ops) > MOST_OPS:
             raise ValueError(f"This run has {len(ops):,} ops, and the debugger can show at most {MOST_OPS:,}.")
-        form = DebugForm(request, state_of, _caller().file)
+        form = DebugForm(request, state_of, user_line().file)
         line = None if self.nan else self._line_to_stop_at(form.listing.lines)
         if not (line or self.nan):
             return None
@@ -162,8 +167,8 @@ class stepping:
         self._stop("\n".join(report), frame, at_once=True)
 
     def _which_run(self) -> str:
-        origin = _caller()
-        return f"run {self.runs}, from {origin}   {origin.source}"
+        origin = user_line()
+        return f"run {self.runs} ({origin})"
 
     # Building
 
@@ -180,7 +185,8 @@ class stepping:
                 return
         rule = None if op.definition is IDENTITY else getattr(op.definition.gradient, "__code__", None)
         report = (
-            f"inside tf.gradients, in the rule for '{op.name}' ({op.type}), from {op.origin}   {op.origin.source}\n"
+            f"inside tf.gradients, in the rule for '{op.name}' ({op.type})\n"
+            f"  built at {op.origin}   {op.origin.source}\n"
             "  There are no numbers yet: each line here adds ops to the graph.\n"
             "  n: next line   p grad, op.inputs: tensors   up: the loop over the ops   c: finish"
         )
@@ -219,14 +225,6 @@ class stepping:
         if self.needs_backward and self.at is None:
             return "never stopped: no run had a backward pass. To stop at a forward op, use --at NAME."
         return "never stopped: nothing was run."
-
-
-def _caller() -> Origin:
-    """The user's call of sess.run."""
-    frame: Any = sys._getframe()
-    while frame.f_back and str(frame.f_globals.get("__name__")).startswith(("minigraph.", "numpy.", MODULE)):
-        frame = frame.f_back
-    return Origin(frame.f_code.co_filename, frame.f_lineno)
 
 
 def _graph_names(op: Operation) -> list[str]:

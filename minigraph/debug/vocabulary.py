@@ -12,13 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from minigraph.control_flow.loops import History
 from minigraph.debug.names import Names, identifier, not_builtin, snake_case
 from minigraph.graph.opdef import Array
-from minigraph.ops.rules import require
 from minigraph.runtime.plan import Step
-
-NOT_COMPUTED = np.zeros((), np.float32)  # in place of a value that only the other branch has
 
 
 class Vocabulary:
@@ -89,19 +85,3 @@ def _defaults(kernel: Callable[..., Any]) -> dict[str, str]:
     with suppress(ValueError):  # a function written in C has no signature
         return {name: repr(parameter.default) for name, parameter in inspect.signature(kernel).parameters.items()}
     return {}
-
-
-# What branches and loops need when they are written out as Python's own
-
-
-def is_true(pred: Array) -> bool:
-    require(pred.size == 1)
-    return bool(pred)
-
-
-def turns(*sequences: Any, reverse: bool = False) -> list[Any]:
-    """One item of each sequence for each turn of a loop."""
-    require(len(set(map(len, sequences))) == 1, "the sequences must have the same length")
-    columns = [s if isinstance(s, History) else [s[turn, ...] for turn in range(len(s))] for s in sequences]
-    items = list(zip(*columns)) if len(columns) > 1 else columns[0]
-    return items[:: -1 if reverse else 1]
