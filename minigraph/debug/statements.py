@@ -2,6 +2,7 @@
 
 import ast
 import linecache
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
@@ -38,7 +39,8 @@ def statement_of(op: Operation) -> Statement:
 def _statements(file: str, source: str) -> dict[int, Statement]:
     """Each line's statement. An item of a dict counts as one, if it has lines of its own."""
     try:
-        tree = ast.parse(source)
+        with warnings.catch_warnings(action="ignore"):  # Python has already warned about any bad escape
+            tree = ast.parse(source)
     except (SyntaxError, ValueError, RecursionError):  # the file was edited after it ran
         return {}
     imports = {
