@@ -32,8 +32,13 @@ FILES = {
 }
 
 
+@pytest.fixture(params=[0, 2**25], ids=["as large data", "as small data"])
+def either_size(request, monkeypatch):
+    monkeypatch.setattr(mnist, "_SMALL_BYTES", request.param)
+
+
 @pytest.fixture
-def read(tmp_path):
+def read(tmp_path, either_size):
     """Reads the tiny files. Its source is an empty folder, so that a mistake cannot reach the network."""
     for name, data in FILES.items():
         (tmp_path / name).write_bytes(data)
@@ -102,7 +107,7 @@ def test_a_numpy_seed_set_before_loading_stays_in_force(read):
     assert batches(read()) == SEED_0
 
 
-def test_looking_at_all_images_changes_no_batch(read):
+def test_images_stay_with_their_labels(read):
     train = read(seed=0, dtype=tf.uint8).train
     for expected in SEED_0:
         images, labels = train.next_batch(3)

@@ -19,6 +19,8 @@ _FILES = (
     "t10k-images-idx3-ubyte.gz",
     "t10k-labels-idx1-ubyte.gz",
 )
+# Below this size, a shuffle moves the rows. Above it, the fresh memory would cost more than gathering each batch.
+_SMALL_BYTES = 2**25
 
 
 class DataSet:
@@ -51,7 +53,7 @@ class DataSet:
         self._images, self._labels = images, labels
         self._num_examples = 10_000 if fake_data else len(images)
         self._epochs_completed = self._index_in_epoch = 0
-        # A shuffle reorders these row numbers. The rows themselves move only if someone asks for all of them.
+        # A shuffle reorders these row numbers. Large data moves only if someone asks for all of it.
         self._order: NDArray[np.intp] | None = None
 
     @property
@@ -83,27 +85,30 @@ class DataSet:
         start, stop = self._index_in_epoch, self._index_in_epoch + batch_size
         if shuffle and start == 0 and self._epochs_completed == 0:
             self._shuffle()
-        if stop <= self._num_examples:
-            rows = slice(start, stop) if self._order is None else self._order[start:stop]
-        else:
+        images, labels = self._rows(start, stop)
+        if stop > self._num_examples:
             stop -= self._num_examples
-            rest = self._row_numbers()[start:]
             self._epochs_completed += 1
             if shuffle:
                 self._shuffle()
-            rows = np.concatenate([rest, self._row_numbers()[:stop]])
+            more_images, more_labels = self._rows(0, stop)
+            images, labels = np.concatenate([images, more_images]), np.concatenate([labels, more_labels])
         self._index_in_epoch = stop
+        return images, labels
+
+    def _rows(self, start: int, stop: int) -> tuple[Any, Any]:
+        rows = slice(start, stop) if self._order is None else self._order[start:stop]
         return self._images[rows], self._labels[rows]
 
-    def _row_numbers(self) -> NDArray[np.intp]:
-        return np.arange(self._num_examples) if self._order is None else self._order
-
     def _shuffle(self) -> None:
-        self._order = np.random.permutation(self._row_numbers())
+        self._order = np.random.permutation(self._num_examples if self._order is None else self._order)
+        if self._images.nbytes < _SMALL_BYTES:
+            self._apply_order()
 
     def _apply_order(self) -> None:
         if self._order is not None:
-            self._images, self._labels, self._order = self._images[self._order], self._labels[self._order], None
+            self._images, self._labels = self._images.take(self._order, 0), self._labels.take(self._order, 0)
+            self._order = None
 
 
 def _seed_numpy(seed: int | None) -> None:
