@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING
 
 from minigraph.namespace import publish
-from minigraph.no_gradient import why_none
 
 if TYPE_CHECKING:
     from minigraph.debug.checking import GradientCheck, check_gradients
     from minigraph.debug.drawing import Picture, draw
+    from minigraph.debug.no_gradient import why_none
     from minigraph.debug.stops import stepping
     from minigraph.debug.tracing import Step, Trace, trace
 
@@ -16,6 +16,7 @@ __all__ = ["GradientCheck", "Picture", "Step", "Trace", "check_gradients", "draw
 _HOMES = {
     "checking": ("GradientCheck", "check_gradients"),
     "drawing": ("Picture", "draw"),
+    "no_gradient": ("why_none",),
     "stops": ("stepping",),
     "tracing": ("Step", "Trace", "trace"),
 }

@@ -11,15 +11,16 @@ from minigraph.autodiff import BackwardStep, backward, between, carries_gradient
 from minigraph.debug.differences import Claim, Verdict, random_sizes
 from minigraph.debug.formulas import Binds, Term, rule_terms
 from minigraph.debug.names import Names
+from minigraph.debug.no_gradient import why_none
 from minigraph.debug.replay import Replay, call_wide, rewired, widened
 from minigraph.debug.sandbox import CopiedStates, Rehearsal, Values, all_values, dense, rehearse, scratch, value_of
-from minigraph.debug.showing import number
+from minigraph.debug.showing import number, printable
 from minigraph.graph.block import ARGUMENT
 from minigraph.graph.build import add_op
 from minigraph.graph.opdef import Array, Spec
 from minigraph.graph.operand import TensorLike
 from minigraph.graph.tensor import Operation, Tensor
-from minigraph.no_gradient import why_none
+from minigraph.ops.basic import IDENTITY
 from minigraph.runtime.plan import walk
 from minigraph.runtime.planner import plan_run
 from minigraph.runtime.session import Session
@@ -38,7 +39,7 @@ class GradientCheck:
         return self.ok
 
     def __repr__(self) -> str:
-        return "\n".join(self.lines)
+        return printable("\n".join(self.lines))
 
 
 def check_gradients(
@@ -102,6 +103,8 @@ class _Checker:
     def _fault_in(self, step: BackwardStep) -> list[str]:
         """What is wrong with this step's rule, if anything. A branch or loop is checked by the steps inside it."""
         op = step.op
+        if op.definition is IDENTITY:
+            return []
         if op not in self.replay.calls:
             self.unchecked += [op] * bool(op.block and step.contributions and not op.attrs.get("body"))
             return []
@@ -155,7 +158,7 @@ class _Checker:
         """The relative error, a description, and the kind of failure."""
         ys = list(dict.fromkeys(self.rehearsal.ys))
         if gradient is None:
-            return None, "None. " + "\n".join(why_none(y, x) for y in ys).replace("\n", "\n  "), ""
+            return None, "None. " + why_none(ys, x).replace("\n", "\n  "), ""
         if not np.isfinite(gradient).all():
             return None, "has a nan or an inf", "not finite"
         path, _ = between([x], ys)
@@ -227,7 +230,7 @@ class _Rule:
         self.originals = dict(zip([*self.inputs, *twin.outputs], [*op.inputs, *op.outputs]))
         # A rule may also use a tensor that it closed over.
         self.others = {x: values[x] for new in self.built for x in new.inputs if x.op.id < size and x in values}
-        states = CopiedStates({}).__getitem__
+        states = CopiedStates(None).__getitem__
         self.forward = rewired(plan_run(self.outputs, self.inputs, states), call_wide)
         given = [*self.inputs, *self.incoming, *self.others]
         self.backward = {x: rewired(plan_run([g], given, states), call_wide) for x, g in self.gradients.items()}

@@ -8,7 +8,8 @@ from minigraph.debug.user_names import behind
 from minigraph.graph.tensor import Operation, Tensor
 
 MOST_NODES = 1_000
-MOST_SPAN = 20_000  # columns crossed by all the edges together; Graphviz makes a hidden node for each
+MOST_EDGES = 4_000
+_ROUTED_SPAN = 2_500  # columns crossed by all the edges that Graphviz routes; it makes a hidden node for each
 
 
 def first_reads(ops: Sequence[Operation]) -> dict[Tensor, Tensor]:
@@ -26,22 +27,26 @@ def scopes_of(names: Iterable[str]) -> dict[str, str]:
     return {name: next((p for p in reversed(prefixes[name]) if members[p] > 1), "") for name in names}
 
 
-def check_size(nodes: int, edges: Sequence[tuple[int, int]], advice: str) -> None:
-    """Refuse a layout that would take minutes. Nodes are numbered so that edges lead from lower to higher."""
-    if nodes > MOST_NODES:
-        raise ValueError(f"This graph has {nodes:,} nodes to draw, and the limit is {MOST_NODES:,}. {advice}")
+def check_size(nodes: int, edges: int, advice: str) -> None:
+    for count, limit, what in [(nodes, MOST_NODES, "nodes"), (edges, MOST_EDGES, "edges")]:
+        if count > limit:
+            raise ValueError(f"This graph has {count:,} {what} to draw, and the limit is {limit:,}. {advice}")
+
+
+def too_long(nodes: int, edges: Iterable[tuple[int, int]]) -> set[tuple[int, int]]:
+    """The edges to keep from Graphviz, which would take minutes over those of an unrolled loop's shared weights."""
+    forward = sorted({(tail, head) for tail, head in edges if tail < head})  # all but a few, between closed scopes
     column = [0] * nodes
-    for tail, head in sorted(edges):
+    for tail, head in forward:
         column[head] = max(column[head], column[tail] + 1)
     nearest: dict[int, int] = {}  # a node with no inputs is put just before its first use
-    for tail, head in edges:
+    for tail, head in forward:
         nearest[tail] = min(nearest.get(tail, nodes), column[head] - 1)
-    span = sum(column[head] - (column[tail] or nearest[tail]) for tail, head in edges)
-    if span > MOST_SPAN:
-        raise ValueError(
-            f"This graph's edges are too long to draw: together they cross {span:,} columns, "
-            f"and the limit is {MOST_SPAN:,}. {advice}"
-        )
+    spans = {(tail, head): column[head] - (column[tail] or nearest[tail]) for tail, head in forward}
+    longest = max(spans.values(), default=0)
+    while longest > 1 and sum(span for span in spans.values() if span <= longest) > _ROUTED_SPAN:
+        longest = min(longest // 2, 8)
+    return {edge for edge, span in spans.items() if span > longest}
 
 
 def new_graph(nodes: int, **attributes: Any) -> Any:

@@ -9,7 +9,8 @@ import numpy as np
 from minigraph.graph.errors import OpError
 from minigraph.graph.opdef import Array
 
-_SHARP = 0.01  # differences that are uncertain by more than this fraction of the slope settle nothing
+_CLOSE = 1e-4  # as a fraction of the gradient, a gap that the curve between two steps can explain
+_STEADY = 0.01  # differences that change by more than this with the length of the step settle nothing
 
 
 class Verdict(IntEnum):
@@ -50,29 +51,35 @@ class Claim:
         """Steps of a fixed size suit most values. Steps in proportion suit the very large and the very small."""
         usable = np.isfinite(self.x) & np.isfinite(self.gradient)
         directions = [np.where(usable, random_sizes(random, self.x.shape) * scale, 0) for scale in (1, abs(self.x))]
-        trials = [(self.along(direction), direction) for direction in directions if direction.any()]
+        trials = [(self._closely(direction), direction) for direction in directions if direction.any()]
         if not trials:
             return Comparison(Verdict.UNDECIDED if self.x.size else Verdict.AGREES, error=0), self.x
-        order = [Verdict.DIFFERS, Verdict.AGREES, Verdict.UNDECIDED]
-        return min(trials, key=lambda trial: (order.index(trial[0].verdict), trial[0].error))
+        if self.x.all():  # or else steps in proportion leave the zeros out
+            trials.sort(key=lambda trial: (trial[0].verdict, trial[0].error))
+        return next((trial for trial in trials if trial[0].verdict is Verdict.DIFFERS), trials[0])
+
+    def _closely(self, direction: Array) -> Comparison:
+        """If there is a kink within a step, a shorter step may stop before it."""
+        first = self.along(direction)
+        if first.verdict is Verdict.DIFFERS or first.error < 1e-6 or self.rounding > 1e-15:
+            return first
+        second = self.along(direction / 100)
+        return second if second.verdict is Verdict.AGREES and not second.error > first.error else first
 
     def along(self, direction: Array) -> Comparison:
-        try:
-            claimed, measured, bend, size = self._slopes(direction, self.step)
-            coarser = self._slopes(direction, 2 * self.step)
-        except OpError:  # such as check_numerics, just outside the domain
-            return Comparison(Verdict.UNDECIDED)
+        claimed, measured, bend, size = self._slopes(direction, self.step)
         weight = sum(np.sum(weights**2) for weights in self.weights) ** 0.5
         reach = min(float(np.sqrt(np.mean(direction**2))), 1)
         terms = sum(np.sum(abs(w * _finite(result))) + np.sum(abs(w)) for w, result in zip(self.weights, self.results))
         noise = 20 * self.rounding * terms / self.step + 10 * self.precision * weight * reach
-        doubt = bend + 2 * abs((coarser[1] - coarser[0]) - (measured - claimed))
         size, gap = max(size, abs(measured)), abs(claimed - measured)
         allowed = noise + 100 * self.precision * size
-        if gap > allowed + doubt:
+        others = (self._slopes(direction, factor * self.step)[1] for factor in (1.9, 0.37))
+        drift = min(_STEADY * abs(measured) + noise, gap / 4)
+        if gap > allowed + bend and all(abs(other - measured) <= drift for other in others):
             verdict = Verdict.DIFFERS
         else:  # nan lands here too
-            verdict = Verdict.AGREES if gap <= allowed + _SHARP * size else Verdict.UNDECIDED
+            verdict = Verdict.AGREES if gap <= allowed + _CLOSE * size else Verdict.UNDECIDED
         return Comparison(verdict, claimed, measured, gap / max(size, noise, np.finfo(float).tiny))
 
     def _slopes(self, direction: Array, step: float) -> tuple[float, float, float, float]:
@@ -80,9 +87,11 @@ class Claim:
         above, below = np.asarray(self.x + step * direction), np.asarray(self.x - step * direction)
         products = _finite(self.gradient * (above - below) / (2 * step))  # the step as it was really taken
         measured = bend = 0.0
-        for weights, middle, high, low in zip(self.weights, self.results, self.function(above), self.function(below)):
-            if not np.shape(high) == np.shape(low) == np.shape(middle):
-                return np.nan, np.nan, np.nan, np.nan
+        try:
+            sides = self.function(above), self.function(below)
+        except OpError:  # such as check_numerics, just outside the domain
+            return np.nan, np.nan, np.nan, np.nan
+        for weights, middle, high, low in zip(self.weights, self.results, *sides):
             counts = np.isfinite(middle)
             high, low, middle = (np.asarray(result, float) for result in (high, low, middle))
             measured += np.sum(weights * (high - low), where=counts) / (2 * step)

@@ -1,12 +1,15 @@
 """debug.draw: a picture of a graph."""
 
 import html
+import io
 import os
+import re
 from collections.abc import Mapping
+from contextlib import redirect_stderr
 from pathlib import Path
 from typing import Any
 
-from minigraph.debug.diagram import MOST_NODES, add_boxes, check_size, new_graph, scopes_of
+from minigraph.debug.diagram import MOST_NODES, add_boxes, check_size, new_graph, scopes_of, too_long
 from minigraph.debug.names import Names
 from minigraph.debug.sandbox import blocks_of
 from minigraph.debug.showing import brief
@@ -25,9 +28,11 @@ _COLOURS = {
     "variable": ("#dcfce7", "#15803d"),
     "forward": ("#dbeafe", "#1d4ed8"),
     "gradient": ("#ffedd5", "#c2410c"),
+    "update": ("#ede9fe", "#6d28d9"),
     "fed": ("#fef08a", "#a16207"),
-    "not run": ("#f8fafc", "#cbd5e1"),
+    "not run": ("#f1f5f9", "#cbd5e1"),
 }
+_CLOSED_SCOPE = ("gradient", "forward", "update", "variable", "fed", "input", "not run")  # takes the first that it has
 _LARGEST_PNG = 8000  # pixels along a side
 
 
@@ -36,13 +41,17 @@ class Picture:
 
     def __init__(self, graph: Any) -> None:
         self._graph = graph
-        self.svg: str = graph.draw(format="svg", prog="dot").decode()
+        self.svg: str = self._render("svg").decode()
 
     @property
     def png(self) -> bytes:
         attributes, inches = self._graph.graph_attr, _LARGEST_PNG / 144
         attributes.update(dpi=144, size=f"{inches},{inches}")
-        return bytes(self._graph.draw(format="png", prog="dot"))
+        return self._render("png")
+
+    def _render(self, format: str) -> bytes:
+        with redirect_stderr(io.StringIO()):  # pygraphviz warns of many nodes; ours are limited
+            return bytes(self._graph.draw(format=format, prog="dot"))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         content = self.png if _format(path) == ".png" else self.svg.encode()
@@ -93,7 +102,7 @@ def draw(
         fetches = graph if fetches is None and feed_dict else fetches
     fed = {tensor for tensor in _elements(home, list(feed_dict or ())) if isinstance(tensor, Tensor)}
     running = None if fetches is None else _running(_elements(home, fetches), fed)
-    picture = Picture(_diagram(ops, {op: _kind(op, running, fed) for op in ops}, depth))
+    picture = Picture(_diagram(ops, _kinds(ops, running, fed), depth))
     if path is not None:
         picture.save(path)
     return picture
@@ -128,14 +137,19 @@ def _running(fetches: list[Tensor | Operation], fed: set[Tensor]) -> set[Operati
     return set(_with_blocks([*ops, *map(_op_of, fetches)]))
 
 
-def _kind(op: Operation, running: set[Operation] | None, fed: set[Tensor]) -> str:
-    if not fed.isdisjoint(op.outputs):
-        return "fed"
-    if running is not None and op not in running:
-        return "not run"
-    if op.step or op.name.startswith("gradients"):
-        return "gradient"
-    return {"VariableV2": "variable", "Placeholder": "input", "Const": "input"}.get(op.type, "forward")
+def _kinds(ops: list[Operation], running: set[Operation] | None, fed: set[Tensor]) -> dict[Operation, str]:
+    kinds: dict[Operation, str] = {}
+    for op in ops:
+        if op.step or re.search(r"(^|/)gradients(_\d+)?/", op.name):  # dL/dy = 1 comes before the first step
+            kinds[op] = "gradient"
+        elif op.definition.cell_inputs == (0,) or not op.outputs:
+            kinds[op] = "update"
+        elif not op.inputs:
+            kinds[op] = "variable" if op.outputs[0].holds_cell else "input"
+        else:
+            kinds[op] = "update" if any(kinds.get(x.op) in ("gradient", "update") for x in op.inputs) else "forward"
+    idle = {} if running is None else {op: "not run" for op in ops if op not in running}
+    return kinds | idle | {tensor.op: "fed" for tensor in fed if tensor.op in kinds}
 
 
 def _links(op: Operation) -> list[tuple[Operation, Tensor | None]]:
@@ -161,35 +175,48 @@ def _diagram(ops: list[Operation], kinds: Mapping[Operation, str], depth: int | 
         for place, (earlier, tensor) in enumerate(_links(op)):
             if earlier in node_of and node_of[earlier] != node_of[op]:
                 edges.setdefault((node_of[earlier], node_of[op], None if depth else place), (earlier, op, tensor))
-    check_size(len(members), [(min(edge[:2]), max(edge[:2])) for edge in edges], _ADVICE)
+    check_size(len(members), len(edges), _ADVICE)
+    far = too_long(len(members), [edge[:2] for edge in edges])
 
     graph = new_graph(len(members), fontname=_FONT, nodesep=0.2, ranksep=0.3, pad=0.15)
     graph.node_attr.update(
         shape="box", style="rounded,filled", fontname=_FONT, fontsize=11, height=0.3, margin=".1,.04"
     )
     graph.edge_attr.update(arrowsize=0.6)
-    scopes = scopes_of(groups)
+    # The 2 of `x * 2` is named mul/y, but does not make mul a scope worth a box.
+    owners = {name: name.rpartition("/")[0] for name, group in members if group[0].type == "Const" and len(group) == 1}
+    owners = {name: owner for name, owner in owners.items() if owner in groups}
+    scopes = scopes_of(name for name in groups if name not in owners)
+    scopes |= {name: scopes.get(owner, "") for name, owner in owners.items()}
     boxes = add_boxes(graph, scopes.values(), style="rounded", color="#94a3b8", fontcolor="#475569", fontsize=11)
     names = Names(op for op in ops if not op.step)
     for node, (name, group) in enumerate(members):
         present = {kinds[op] for op in group}
-        kind = next(kind for kind in ("gradient", "variable", "forward", "fed", "input", "not run") if kind in present)
+        is_update = sum(kinds[op] == "update" for op in group) > sum(kinds[op] == "forward" for op in group)
+        present -= {"forward"} if is_update and "variable" not in present else set()
+        kind = next(kind for kind in _CLOSED_SCOPE if kind in present)
+        kind = "variable" if any(op.name == name and kinds[op] == "variable" for op in group) else kind
         fill, outline = _COLOURS[kind]
         title = (name if len(group) > 1 else group[0].name).removeprefix(scopes[name] + "/")
+        title = name.rpartition("/")[2] if name == scopes[name] else title
         boxes[scopes[name]].add_node(
             node,
-            label=_label(title, group, names, "#94a3b8" if kind == "not run" else "#475569"),
+            label=_label(title, group, names, "#8190a5" if kind == "not run" else "#475569"),
             tooltip=name,
             fillcolor=fill,
             color=outline,
-            fontcolor="#94a3b8" if kind == "not run" else "#0f172a",
+            fontcolor="#8190a5" if kind == "not run" else "#0f172a",
             peripheries=1 + (len(group) > 1),
             **{"class": kind.replace(" ", "-")},
         )
     for (tail, head, _), (earlier, op, tensor) in edges.items():
         idle = "not run" in (kinds[earlier], kinds[op]) or kinds[op] == "fed"
-        colour = "#e2e8f0" if idle else _COLOURS["gradient"][1] if kinds[earlier] == "gradient" else "#64748b"
-        graph.add_edge(tail, head, color=colour, style="dashed" if tensor is None else "solid", tooltip=" ")
+        colour = "#cbd5e1" if idle else _COLOURS["gradient"][1] if kinds[earlier] == "gradient" else "#64748b"
+        start: int | str = tail
+        if (tail, head) in far:  # the name of the source stands in for it
+            start, box = f"{tail} for {head}", boxes[scopes[members[head][0]]]
+            box.add_node(start, label=members[tail][0], shape="plain", style="", fontsize=9, **{"class": "mention"})
+        graph.add_edge(start, head, color=colour, style="dashed" if tensor is None else "solid", tooltip=" ")
     shown = [kind for kind in _COLOURS if kind in set(kinds.values())]
     cells = "".join(f'<td bgcolor="{_COLOURS[k][0]}" color="{_COLOURS[k][1]}" border="1">{k}</td>' for k in shown)
     if cells:  # the key to the colours

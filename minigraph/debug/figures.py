@@ -58,8 +58,11 @@ def caption(value: Any, gradient: bool = False) -> str:
         return f"{len(np.unique(value.indices))} rows"
     if not isinstance(value, np.ndarray | np.generic):
         return ""
-    if not value.ndim or (0 < value.size <= 4 and len(in_full(value, 3)) <= 16):
-        return _typeset(in_full(value, 3 if value.ndim else 4))[:24]
+    if 0 < value.size <= 4 and value.ndim <= 2:
+        text = in_full(value, 3 if value.ndim else 4)
+        text = text[1:-1].replace("] [", "; ") if value.ndim == 2 and value.dtype != object else text
+        if not value.ndim or len(text) <= 19:
+            return _typeset(text)[:24]
     if value.dtype.kind == "f" and not np.isfinite(value).all():
         return "has nan" if np.isnan(value).any() else "has inf"
     with np.errstate(all="ignore"):
@@ -76,7 +79,7 @@ def _figure(value: Any) -> dict[str, Any]:
         value = dense(value)
     if not isinstance(value, np.ndarray | np.generic) or not value.ndim or not value.size:
         return {"text": _typeset(brief(value))}
-    table = value.reshape(value.shape[0] if value.ndim > 1 else 1, -1)
+    table = np.atleast_2d(value).reshape(len(np.atleast_2d(value)), -1)
     shape = shape_text(value.shape)
     if value.ndim <= 2 and table.shape[0] <= _GRID[0] and table.shape[1] <= _GRID[1]:
         return {"cells": [[_typeset(number(item, 3 if table.size > 4 else 4)) for item in row] for row in table]}

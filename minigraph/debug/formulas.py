@@ -52,8 +52,9 @@ _BETWEEN = {
 _SLOT = re.compile(r"\{(\d+)\}")
 _RAISED = re.compile(r"[⁰¹²³⁴⁵⁶⁷⁸⁹⁻ᵀ^]|\*\*")
 _BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|⌊[^⌊]*⌋|⌈[^⌈]*⌉|\|[^|]*\|")
+_PRODUCTS = ("Mul", "MulNoNan", "ReluGrad", "SoftmaxCrossEntropyWithLogits")  # whose dot is element by element
 # The second output of a cross-entropy op is its slope.
-_SECOND_OUTPUTS = {
+SECOND_OUTPUTS = {
     "SoftmaxCrossEntropyWithLogits": "softmax({0}) − {1}",
     "SparseSoftmaxCrossEntropyWithLogits": "softmax({0}) − one_hot({1})",
 }
@@ -96,7 +97,7 @@ def _parsed(formula: str) -> tuple[list[Any], Binds]:
     levels += [Binds.POWER] if _RAISED.search(outside) or "√" in outside else []
     levels += [Binds.SIGN] if outside[0] in "−-" else []
     if (
-        outside.startswith("not ")
+        re.search(r"^not | mod ", outside)
         or (min(levels) > Binds.POWER and " " in outside)
         or re.search(r"\S[-+*/]\S", outside)
     ):
@@ -130,8 +131,8 @@ def written(op: Operation, terms: Sequence[Term], values: Mapping[Any, Any] | No
     """One output of an op, in terms of its inputs. With the `values` of a run, shape bookkeeping is made plain."""
     values = values or {}
     shapes = [_shape(tensor, values) for tensor in op.inputs]
-    if output == 1 and op.type in _SECOND_OUTPUTS:
-        return filled(_SECOND_OUTPUTS[op.type], terms)
+    if output == 1 and op.type in SECOND_OUTPUTS:
+        return filled(SECOND_OUTPUTS[op.type], terms)
     if op.type in ("MatMul", "BatchMatMulV2"):
         flips = op.attrs["transpose_a"], op.attrs["transpose_b"]
         factors = [filled("{0}ᵀ", [term]) if flip else term for term, flip in zip(terms, flips)]
@@ -143,10 +144,10 @@ def written(op: Operation, terms: Sequence[Term], values: Mapping[Any, Any] | No
         formula = f"{op.type}({', '.join(slots)})"
     if formula.endswith(")") and (settings := _settings(op)):
         formula = f"{formula[:-1]}, {settings})" if _is_call(formula) else formula
-    if op.type in ("Mul", "ReluGrad") and all(shapes):  # a dot between two arrays would read as a matrix product
+    if op.type in _PRODUCTS and all(shapes):  # a dot between two arrays would read as a matrix product
         formula = formula.replace("·", "⊙")
     term = filled(formula, terms)
-    several = len(op.outputs) > 1 and op.type not in _SECOND_OUTPUTS
+    several = len(op.outputs) > 1 and op.type not in SECOND_OUTPUTS
     return Term(f"{term.within(Binds.ATOM)}[{output}]") if several else term
 
 
@@ -171,6 +172,9 @@ def _special_formula(op: Operation, shapes: list[Any], values: Mapping[Any, Any]
         return f"{{0}}[{', '.join(map(_index_text, index[:-1] if index[-1] is ... and index[1:] else index))}]"
     if op.type == "AddN" and len(shapes) <= 8:
         return " + ".join(f"{{{slot}}}" for slot in range(len(shapes)))
+    if op.type == "ConcatV2" and len(shapes) <= 9:
+        *parts, axis = (f"{{{slot}}}" for slot in range(len(shapes)))
+        return f"concat({', '.join(parts)}, axis={axis})"
     if op.type == "Cast":
         return f"{op.attrs['DstT'].name}({{0}})"
     return {"StopGradient": "stop_gradient({0})", "If": "cond({0}, …)"}.get(op.type)
@@ -209,14 +213,22 @@ def _defaults(definition: OpDef) -> dict[str, Any]:
 
 
 def rule_terms(
-    ops: Iterable[Operation], leaf: Callable[[Tensor], Term], values: Mapping[Any, Any] | None = None
+    ops: Iterable[Operation],
+    leaf: Callable[[Tensor], Term],
+    values: Mapping[Any, Any] | None = None,
+    count: bool = False,
 ) -> dict[Tensor, Term]:
-    """Each output of these ops, oldest first, written out down to the tensors that they were given."""
+    """Each output of these ops, oldest first, written out down to the tensors that they were given.
+
+    With `count`, a shape or a count is given as its value.
+    """
     terms: dict[Tensor, Term] = {}
     for op in ops:
         inputs = [terms.get(tensor) or leaf(tensor) for tensor in op.inputs]
         for tensor in op.outputs:
-            if op.type != "Const":
+            if count and values and tensor in values and op.type in ("Shape", "Size", "Count", "KeptShape"):
+                terms[tensor] = constant_term(values[tensor])
+            elif op.type != "Const":
                 terms[tensor] = written(op, inputs, values, tensor.value_index)
             else:
                 terms[tensor] = constant_term(tensor.known) if op.attrs["value"].size <= 8 else Term("constant")

@@ -7,13 +7,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from minigraph.autodiff import BackwardStep, Gradient
+from minigraph.autodiff import BackwardStep, Gradient, between
 from minigraph.debug.diagram import first_reads
-from minigraph.debug.formulas import Binds, Term, constant_term, filled, rule_terms, written
+from minigraph.debug.formulas import SECOND_OUTPUTS, Binds, Term, constant_term, filled, rule_terms, written
 from minigraph.debug.names import Names, named_on_purpose
+from minigraph.debug.no_gradient import why_none
 from minigraph.debug.sandbox import Rehearsal, Values, blocks_of, value_of
+from minigraph.graph.block import Block
 from minigraph.graph.tensor import Operation, Tensor
-from minigraph.no_gradient import why_none
 from minigraph.ops.gathering import IndexedSlices
 
 # How to write what a formula starts from, given its symbol and its value.
@@ -26,11 +27,20 @@ class Narrator:
         self.reads = first_reads(rehearsal.forward)  # a variable and its only read are told as one
         self.steps = [step for step in rehearsal.steps if not step.op.block and step.op.outputs[0] not in self.reads]
         values.update({variable: values[read] for read, variable in self.reads.items() if read in values})
-        ops = list(dict.fromkeys([*rehearsal.forward, *[x.op for x in rehearsal.xs]]))
+        inner = [op for step in rehearsal.steps if step.op.block for op in (step.op, *[x.op for x in step.op.inputs])]
+        ops = list(dict.fromkeys([*rehearsal.forward, *[x.op for x in rehearsal.xs], *inner]))
         names = Names(ops)  # now, while the user's frames are on the stack
-        self._names = {tensor: names[tensor] for op in ops for tensor in op.outputs}
+        self._names = {x: names.of_value(x) if op.block else names[x] for op in ops for x in op.outputs}
         self._names.update({variable: self._names[read] for read, variable in self.reads.items()})
-        self._notable = {*names.own, *rehearsal.xs, *rehearsal.ys, *rehearsal.feeds}
+        self._ends, self._own = {*rehearsal.xs, *rehearsal.ys, *rehearsal.feeds}, names.own
+
+    @cached_property
+    def _varying(self) -> set[Tensor]:
+        return between(self.rehearsal.xs, self.rehearsal.ys)[1]
+
+    def result(self, op: Operation) -> Tensor:
+        """The output that stands for the op: for a loop, not its counter."""
+        return next((tensor for tensor in op.outputs if tensor in self._varying), op.outputs[0])
 
     def name(self, tensor: Tensor) -> str:
         return self._names.get(tensor) or tensor.op.type.lower()
@@ -50,7 +60,7 @@ class Narrator:
     def reasons(self) -> list[str]:
         """For each x, why its gradient is None, if it is."""
         ys, pairs = self.rehearsal.ys, zip(self.rehearsal.xs, self.rehearsal.gradients)
-        return ["\n".join(why_none(y, x) for y in ys) if gradient is None else "" for x, gradient in pairs]
+        return [why_none(ys, x) if gradient is None else "" for x, gradient in pairs]
 
     def uses(self, tensor: Tensor) -> int:
         """How many parts its gradient is the sum of."""
@@ -58,14 +68,34 @@ class Narrator:
 
     @cached_property
     def _uses(self) -> Counter[Tensor]:
-        return Counter([*self.rehearsal.ys, *[step.op.inputs[at] for step in self.steps for at in step.contributions]])
+        inputs = [step.op.inputs[at] for step in self.rehearsal.steps for at in step.contributions]
+        return Counter([*self.rehearsal.ys, *inputs])
 
     def is_literal(self, tensor: Tensor) -> bool:
         """A small constant with no name of the user's, such as the 2 of `2 * x`, is written as its value."""
         op = tensor.op
         return (
-            op.type == "Const" and op.attrs["value"].size <= 4 and not (tensor in self._notable or named_on_purpose(op))
+            op.type == "Const"
+            and op.attrs["value"].size <= 4
+            and not (tensor in self._ends or tensor in self._own or named_on_purpose(op))
         )
+
+    @cached_property
+    def asides(self) -> set[Tensor]:
+        """Working inside a library call that no gradient passes, such as dropout's noise. It is written inline."""
+        users = defaultdict(list)
+        for op in self.rehearsal.forward:
+            for tensor in op.inputs:
+                users[tensor].append(op)
+        depths: dict[Tensor, int] = {}
+        for op in reversed(self.rehearsal.forward):
+            if len(op.outputs) == 1 and op.inputs and "/" in op.name and not op.inputs[0].holds_cell:
+                tensor, (user, *others) = op.outputs[0], users[op.outputs[0]] or [op, op]
+                if not others and user.origin == op.origin and tensor not in self._ends and len(user.outputs) == 1:
+                    depth = depths.get(user.outputs[0], 0) + 1
+                    if depth <= 6 and self._varying.isdisjoint([tensor, *user.outputs]):
+                        depths[tensor] = depth
+        return set(depths)
 
     @staticmethod
     def symbol(term: Term, value: Any) -> Term:
@@ -74,7 +104,7 @@ class Narrator:
     def _term(self, tensor: Tensor, leaf: Leaf) -> Term:
         if self.is_literal(tensor):
             return constant_term(tensor.known)
-        if tensor.value_index == 1 and tensor.op.type.endswith("CrossEntropyWithLogits"):
+        if tensor in self.asides or (tensor.value_index == 1 and tensor.op.type in SECOND_OUTPUTS):
             return self.formula(tensor, leaf)
         return leaf(Term(self.name(tensor)), self.values.get(tensor))
 
@@ -102,9 +132,11 @@ class Narrator:
                 given[grad.indices] = leaf(Term(f"rows({term.text})"), self.values.get(grad.indices))
 
         def start(tensor: Tensor) -> Term:
+            while tensor not in given and (block := tensor.op.block) and block.forward and tensor in block.source:
+                tensor = block.source[tensor]  # a forward value, recalled inside the gradient's block
             return given.get(tensor) or self._term(tensor, leaf)
 
-        terms = rule_terms(self._built[step], start, self.values)
+        terms = rule_terms(self._built[step], start, self.values, count=leaf is not self.symbol)
 
         def term_of(part: Gradient) -> Term:
             if isinstance(part, IndexedSlices) and part not in given:
@@ -113,6 +145,23 @@ class Narrator:
             return terms.get(tensor) or start(tensor)
 
         return {position: term_of(part).text for position, part in step.contributions.items()}
+
+    def inner_rules(self, op: Operation) -> list[str]:
+        """For a loop, or the branch that ran, the rules that are used inside it."""
+        blocks, pred = blocks_of(op), self.values.get(op.inputs[0])
+        if op.type == "If" and pred is not None:
+            blocks = [op.attrs["then_branch" if pred else "else_branch"]]
+        steps = [step for block in blocks for step in self._inside[block] if not step.op.inputs[0].holds_cell]
+        return [
+            f"{self.target(step, at)} {text}" for step in steps for at, text in self.rules(step, self.symbol).items()
+        ]
+
+    @cached_property
+    def _inside(self) -> dict[Block | None, list[BackwardStep]]:
+        steps = defaultdict(list)
+        for step in self.rehearsal.steps:
+            steps[step.op.block].append(step)
+        return steps
 
     def _through_block(self, op: Operation, grads: list[Term]) -> str:
         route = "every turn of the loop"
@@ -125,5 +174,6 @@ class Narrator:
     def _built(self) -> dict[BackwardStep | None, list[Operation]]:
         built = defaultdict(list)
         for op in self.rehearsal.built:
-            built[op.step].append(op)
+            if op.type != "Argument":
+                built[op.step].append(op)
         return built

@@ -2,7 +2,7 @@
 // Text from the data only ever goes in through textContent, so it stays text.
 
 const data = JSON.parse(document.getElementById("data").textContent);
-const { frames, nodes } = data;
+const { frames, graph, overview } = data, { nodes } = graph;
 const byId = (id) => document.getElementById(id);
 const stage = byId("stage"), world = byId("world");
 const isReturning = (frame) => !["start", "forward"].includes(frame.phase);
@@ -21,40 +21,41 @@ function add(parent, tag, className = "", text = "", attributes = {}) {
 const rectangle = ({ x, y, width, height }) => ({ x, y, width, height });
 const within = (scope, box) => `${scope}/`.startsWith(`${box.scope}/`);
 
-for (const box of data.boxes) {
-  box.element = add(world, "g", "box");
-  add(box.element, "rect", "", "", rectangle(box));
-  box.title = add(box.element, "text", "", box.label, { x: box.x + 12, y: box.y + 20 });
+function drawView(view) {
+  view.element = add(world, "g");
+  for (const box of view.boxes) {
+    box.element = add(view.element, "g", "box");
+    add(box.element, "rect", "", "", rectangle(box));
+  }
+  for (const edge of view.edges) {
+    edge.element = add(view.element, "path", "edge", "", { d: edge.path, transform: `translate(${edge.shift ?? 0})` });
+  }
+  for (const box of view.boxes) box.title = add(view.element, "text", "scope", box.label, { x: box.x + 12, y: box.y + 20 });
+  view.nodes.forEach((node, place) => {
+    const group = (node.element = add(view.element, "g", `node ${node.kind}`));
+    const line = (className, text, down) =>
+      add(group, "text", className, text, { x: node.x + node.width / 2, y: node.y + down });
+    add(group, "title", "", node.op ?? node.name);
+    add(group, "rect", "", "", rectangle(node));
+    line("name", node.name, 19);
+    line("type", node.type, 33);
+    node.valueText = line("value", "", 52);
+    node.gradientText = line("gradient", "", 69);
+    node.members ??= [place];
+    group.onclick = () => visit((frame) => node.members.includes(frame.node));
+  });
 }
-for (const edge of data.edges) edge.element = add(world, "path", "edge", "", { d: edge.path });
-nodes.forEach((node, place) => {
-  const group = (node.element = add(world, "g", `node ${node.kind}`));
-  const line = (className, text, down) => add(group, "text", className, text, { x: node.x + node.width / 2, y: node.y + down });
-  add(group, "title", "", node.op);
-  add(group, "rect", "", "", rectangle(node));
-  line("name", node.name, 19);
-  line("type", node.type, 33);
-  node.valueText = line("value", "", 52);
-  node.gradientText = line("gradient", "", 69);
-  group.onclick = () => visit((frame) => frame.node === place);
-});
-// From far away the nodes cannot be read, so each outermost scope gets a lid with its name.
-for (const box of data.boxes.filter((box) => box.scope === box.label)) {
-  box.lid = add(world, "g", "lid");
-  add(box.lid, "rect", "", "", rectangle(box));
-  const size = Math.min((1.5 * box.width) / box.label.length, box.height * 0.6);
-  add(box.lid, "text", "", box.label, { x: box.x + box.width / 2, y: box.y + box.height / 2, "font-size": size });
-  box.lid.onclick = () => {
-    whole = false;
-    visit((frame) => within(frame.scope, box));
-  };
-}
+
+const views = overview ? [graph, overview] : [graph];
+views.forEach(drawView);
 
 /** Go to the first such frame, in the pass that we are in if it has one. */
 function visit(wanted) {
   const samePass = frames.findIndex((frame) => wanted(frame) && isReturning(frame) === isReturning(frames[current]));
   const place = samePass >= 0 ? samePass : frames.findIndex(wanted);
-  if (place >= 0 && !dragged) show(place);
+  if (place < 0 || dragged) return;
+  whole = false;
+  show(place);
 }
 
 function light(frame) {
@@ -66,13 +67,20 @@ function light(frame) {
   nodes.forEach((node, place) => {
     node.valueText.textContent = known.has(place) ? node.value : "";
     node.gradientText.textContent = gradients[place] ?? "";
-    node.element.classList.toggle("waiting", !known.has(place));
-    node.element.classList.toggle("used", used.includes(place));
-    node.element.classList.toggle("current", place === frame.node);
   });
-  for (const edge of data.edges) edge.element.classList.toggle("lit", edge.to === frame.node && used.includes(edge.from));
-  for (const box of data.boxes) {
-    for (const element of [box.element, box.lid]) element?.classList.toggle("current", within(frame.scope, box));
+  const holds = (node, places) => node.members.some((place) => places.includes(place));
+  for (const view of views) {
+    for (const node of view.nodes) {
+      node.element.classList.toggle("waiting", !node.members.some((place) => known.has(place)));
+      node.element.classList.toggle("used", holds(node, used));
+      node.element.classList.toggle("current", holds(node, [frame.node]));
+    }
+    for (const { element, from, to } of view.edges) {
+      element.classList.toggle("lit", holds(view.nodes[to], [frame.node]) && holds(view.nodes[from], used));
+    }
+    for (const box of view.boxes) {
+      for (const element of [box.element, box.title]) element.classList.toggle("current", within(frame.scope, box));
+    }
   }
 }
 
@@ -85,22 +93,25 @@ function aim(glide) {
   const { width, height } = stage.getBoundingClientRect(), frame = frames[current];
   const natural = parseFloat(getComputedStyle(document.documentElement).fontSize) / 16;
   const toFit = (area) => Math.min(width / (area.width + 2 * MARGIN), height / (area.height + 2 * MARGIN));
-  const everything = { x: 0, y: 0, width: data.width, height: data.height };
-  const readable = 0.72 * natural, fits = toFit(everything) >= readable;
+  const readable = 0.72 * natural, fits = toFit(graph) >= readable;
+  const follows = !fits && !whole && frame.node !== undefined;
+  const view = fits || follows ? graph : (overview ?? graph);
   byId("whole").hidden = fits;
   byId("whole").textContent = whole ? "Follow the op" : "Whole graph";
-  let area = everything, scale = Math.min(toFit(everything), 1.7 * natural);
-  if (!fits && !whole && frame.node !== undefined) {
+  let area = { ...view, x: 0, y: 0 }, scale = Math.min(toFit(view), 1.7 * natural);
+  if (follows) {
     area = around([frame.node, ...(frame.uses ?? [])].map((place) => nodes[place]));
     if (toFit(area) < readable) area = nodes[frame.node];
-    scale = Math.min(clamp(height / (data.height + 2 * MARGIN), 0.9 * natural, natural), toFit(area));
+    scale = Math.min(clamp(height / (graph.height + 2 * MARGIN), 0.8 * natural, natural), toFit(area));
   }
-  const offset = (view, size, middle) =>
-    size * scale <= view
-      ? (view - size * scale) / 2
-      : clamp(view / 2 - middle * scale, view - (size + MARGIN) * scale, MARGIN * scale);
-  const x = offset(width, data.width, area.x + area.width / 2), y = offset(height, data.height, area.y + area.height / 2);
-  move({ x, y, scale }, glide);
+  const offset = (room, size, middle) =>
+    size * scale <= room
+      ? (room - size * scale) / 2
+      : clamp(room / 2 - middle * scale, room - (size + MARGIN) * scale, MARGIN * scale);
+  const x = offset(width, view.width, area.x + area.width / 2);
+  const y = offset(height, view.height, area.y + area.height / 2);
+  move({ x, y, scale }, glide && view.element.style.display !== "none");
+  for (const other of views) other.element.style.display = other === view ? "" : "none";
 }
 
 function around(areas) {
@@ -112,7 +123,6 @@ function around(areas) {
 function move(to, glide) {
   camera = to;
   world.classList.toggle("gliding", glide);
-  world.classList.toggle("far", to.scale < 0.45);
   world.style.transform = `translate(${to.x}px, ${to.y}px) scale(${to.scale})`;
 }
 
@@ -141,6 +151,7 @@ function addFigure(parent, { figure: place, label, gradient }, isResult) {
       const row = add(table, "tr");
       for (const cell of cells) add(row, "td", "", cell);
     }
+    if (figure.shape) add(element, "span", "rows", figure.shape);
   } else if (figure.extent) {
     const summary = add(element, "span", "summary");
     if (figure.heat) addHeat(summary, figure.heat);
@@ -172,25 +183,38 @@ function addHeat(parent, rows) {
 function explain(frame) {
   byId("phase").textContent = isReturning(frame) ? "Backward" : "Forward";
   for (const id of ["heading", "detail", "line", "source"]) byId(id).textContent = frame[id] ?? "";
+  byId("inside").textContent = frame.inside?.length ? `Inside:   ${frame.inside.join(";    ")}` : "";
   const rows = byId("rows"), sheet = byId("sheet");
   rows.replaceChildren();
-  rows.className = frame.line ? "" : "facts";
   for (const { symbols, numbers = [], result, note } of frame.rows) {
     const row = add(rows, "div", "row");
-    add(row, "span", "symbols", symbols);
+    const left = add(row, "span", "symbols");
+    symbols.split(/(dL\/d[\p{L}\p{N}_]+)/u).forEach((text, at) => add(left, "span", at % 2 ? "gradient" : "", text));
     const line = add(row, "span", "numbers");
     if (numbers.length) add(line, "span", "", " = ");
-    for (const part of numbers) typeof part === "string" ? add(line, "span", "", part) : addFigure(line, part, false);
+    for (const part of numbers) {
+      if (typeof part !== "string") addFigure(line, part, false);
+      else if (/^[ᵀ²]/.test(part) && line.lastChild.querySelector("table, .summary")) {
+        add(line, "span", "raised", part[0]);
+        add(line, "span", "", part.slice(1));
+      } else add(line, "span", "", part);
+    }
     if (result) {
       add(line, "span", "", " = ");
       addFigure(line, result, true);
     }
     if (note) add(line, "span", "note", note);
   }
-  for (let size = 2; size > 0.9; size *= 0.93) { // as large as fits
-    rows.style.fontSize = `${size}rem`;
-    if (sheet.scrollHeight <= sheet.clientHeight && sheet.scrollWidth <= sheet.clientWidth) break;
-  }
+  const fit = (layout) => {
+    rows.className = layout;
+    for (let size = 2; ; size *= 0.93) {
+      rows.style.fontSize = `${size}rem`;
+      if (size < 0.75 || (sheet.scrollHeight <= sheet.clientHeight && sheet.scrollWidth <= sheet.clientWidth)) return size;
+    }
+  };
+  // As large as fits, with the numbers beside the symbols unless they are clearly larger beneath.
+  if (!frame.line) fit("facts");
+  else fit(fit("beneath") > 1.1 * fit("beside") || sheet.scrollWidth > sheet.clientWidth ? "beneath" : "beside");
 }
 
 // The timeline
@@ -203,7 +227,7 @@ frames.forEach((frame, place) => {
   else stretches.push({ scope, returning, first: place, length: 1 });
 });
 for (const stretch of stretches) {
-  const label = stretch.scope || (data.boxes.length ? "" : stretch.returning ? "backward" : "forward");
+  const label = stretch.scope || (graph.boxes.length ? "" : stretch.returning ? "backward" : "forward");
   const button = add(byId("timeline"), "button", stretch.returning ? "returning" : "", label, { title: label, tabindex: -1 });
   button.style.flex = `${stretch.length} 1 0`;
   button.onclick = (event) => show(stretch.first + Math.floor((stretch.length * event.offsetX) / (button.offsetWidth + 1)));
@@ -225,8 +249,9 @@ function show(place, glide = true) {
   for (const { element, first, length } of stretches) {
     element.style.setProperty("--done", `${100 * clamp((current + 1 - first) / length, 0, 1)}%`);
     element.classList.toggle("current", first <= current && current < first + length);
-    element.style.color = element.scrollWidth > element.clientWidth ? "transparent" : ""; // no room for the name
   }
+  const cramped = stretches.map(({ element }) => element.scrollWidth > element.clientWidth);
+  stretches.forEach(({ element }, at) => element.classList.toggle("cramped", cramped[at]));
   light(frame);
   explain(frame);
   aim(glide);

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,18 +31,26 @@ def call_wide(step: Step, /, *inputs: Any, **attrs: Any) -> Any:
     for name, attr in attrs.items():
         if isinstance(attr, dtypes.DType) and attr.is_floating:
             attrs[name] = dtypes.float64
-    return step.kernel(*map(widened, inputs), **attrs)
+    if not step.definition.is_users:
+        return step.kernel(*map(widened, inputs), **attrs)
+    result = step.definition.kernel(*[np.array(widened(value)) for value in inputs], **attrs)  # it may return floats
+    return list(map(np.asarray, result)) if step.returns_list else np.asarray(result)
+
+
+class _Walked(NamedTuple):
+    """In place of a block's Program, which would optimise the calls away."""
+
+    plan: Plan
+
+    def __call__(self, *arguments: Any) -> list[Any]:
+        return walk(self.plan, *arguments)
 
 
 def rewired(plan: Plan, call: Callable[..., Any]) -> Plan:
     """A plan that calls call(step, *inputs, **attrs) in place of each kernel, in its branches and loops too."""
 
     def inner(attr: Any) -> Any:
-        if not isinstance(attr, Program):
-            return attr
-        program = Program(rewired(attr.plan, call))
-        program.most_steps = -1  # so it is always walked, and never optimised
-        return program
+        return _Walked(rewired(attr.plan, call)) if isinstance(attr, Program) else attr
 
     steps = [
         replace(step, kernel=partial(call, step), attrs={name: inner(attr) for name, attr in step.attrs.items()})

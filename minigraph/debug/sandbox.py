@@ -20,7 +20,7 @@ from minigraph.graph.scopes import GraphKeys, graph_of
 from minigraph.graph.tensor import Operation, Tensor, ancestors
 from minigraph.ops.gathering import IndexedSlices, IndexedSlicesValue
 from minigraph.ops.python import PRINT
-from minigraph.ops.state import Cell
+from minigraph.ops.state import VARIABLE, Cell
 from minigraph.runtime.plan import Plan, walk
 from minigraph.runtime.request import Request
 from minigraph.runtime.session import Session, States, _unpacked
@@ -58,15 +58,22 @@ def blocks_of(op: Operation) -> list[Block]:
 class CopiedStates(States):
     """What a session's variables and random streams are now, to use up freely."""
 
-    def __init__(self, originals: Mapping[Operation, Any]) -> None:
+    def __init__(self, originals: Mapping[Operation, Any] | None) -> None:
         self.originals = originals
 
     def __missing__(self, op: Operation) -> Any:
         if op.definition is PRINT:
             return lambda data: None
-        if op not in self.originals:
+        if self.originals is None and op.definition is VARIABLE:
+            raise ValueError(f"The value of the variable '{op.name}' is in a session. Pass session=sess.")
+        if self.originals is None or op not in self.originals:
             return super().__missing__(op)
         state = self.originals[op]
+        if isinstance(state, Cell) and isinstance(state.value, np.ndarray):
+            with state.lock:
+                view = state.value.view()  # no write changes an array that someone else holds
+            view.flags.writeable = False
+            return self.setdefault(op, Cell(op, view))
         shared = [op, op.graph, *[part for part in getattr(state, "__dict__", {}).values() if isinstance(part, _LOCKS)]]
         return self.setdefault(op, copy.deepcopy(state, {id(part): part for part in shared}))
 
@@ -94,7 +101,7 @@ def rehearse(y: Any, xs: Any, feed_dict: Mapping[Any, Any] | None, session: Sess
         session = default
     if session:
         session._check_open()
-    ys = _tensors(graph, y, "y")
+    ys = tensors_of(graph, y, "y")
     forward = ancestors(tensor.op for tensor in ys)
     if len(forward) > MOST_OPS:
         raise ValueError(
@@ -104,36 +111,28 @@ def rehearse(y: Any, xs: Any, feed_dict: Mapping[Any, Any] | None, session: Sess
     if xs is None:
         used = set(forward)
         xs = [variable for variable in graph.get_collection(GraphKeys.TRAINABLE_VARIABLES) if variable.op in used]
-    sources = _tensors(graph, xs, "xs")
-    if session is None and (variable := _unfed_variable(forward, feed_dict or {})):
-        raise ValueError(f"The value of the variable '{variable.name}' is in a session. Pass session=sess.")
+    sources = tensors_of(graph, xs, "xs")
+    for op in [tensor.op for tensor in (*ys, *sources)]:
+        if op.block:
+            raise ValueError(op.block.cannot_leave(op))
+    feeds = _unpacked(feed_dict or {})
 
-    steps: list[BackwardStep] = []
-    size, feeds = len(graph.ops), _unpacked(feed_dict or {})
-
-    def listen(step: BackwardStep) -> None:
-        if step.op.graph is graph:
-            steps.append(step)
-
+    size = len(graph.ops)
     with scratch(graph):
-        autodiff.before_each_step.append(listen)
-        try:
-            gradients = autodiff.gradients(ys, sources)
-        finally:
-            autodiff.before_each_step.remove(listen)
+        gradients, steps = recorded_gradients(ys, sources)
         outer = [step for step in steps if not step.op.block]
         parts = [part for step in outer for part in (*step.contributions.values(), *step.sums.values())]
         fetches = dict.fromkeys([*ys, *parts, *[gradient for gradient in gradients if gradient is not None]])
-        states = CopiedStates(session.states if session else {})
+        states = CopiedStates(session.states if session else None)
         request = Request(graph, list(fetches), list(feeds), states.__getitem__)
         built = graph.ops[size:]
     arrays = [np.array(array) for array in request.arrays(feeds.values())]  # the user may change the originals later
     request.check_shapes(tuple(array.shape for array in arrays))
-    plan = request.program.plan
+    plan = request.program.checked_plan
     return Rehearsal(ys, sources, forward, built, steps, gradients, plan, dict(zip(request.feeds, arrays)))
 
 
-def _tensors(graph: Graph, given: Any, what: str) -> list[Tensor]:
+def tensors_of(graph: Graph, given: Any, what: str) -> list[Tensor]:
     items = listed(given)
     if not items:
         raise ValueError(f"There is nothing in {what}. Give it a tensor or a variable, or a list of them.")
@@ -141,17 +140,21 @@ def _tensors(graph: Graph, given: Any, what: str) -> list[Tensor]:
         if not isinstance(item, Operand | str):
             hint = " Give the loss, not the training op." if isinstance(item, Operation) else ""
             raise TypeError(f"{what} must be tensors or variables, not {type(item).__name__}.{hint}")
-    tensors = [as_source(graph.as_graph_element(item)) for item in items]
-    for tensor in tensors:
-        if tensor.op.block:
-            raise ValueError(tensor.op.block.cannot_leave(tensor.op))
-    return tensors
+    return [as_source(graph.as_graph_element(item)) for item in items]
 
 
-def _unfed_variable(ops: Sequence[Operation], feed_dict: Mapping[Any, Any]) -> Operation | None:
-    fed = {ops[0].graph.as_graph_element(key) for key in _unpacked(feed_dict)}
-    needed = ancestors(ops[-1:], lambda op: [tensor for tensor in op.inputs if tensor not in fed])
-    return next((op for op in needed for tensor in op.outputs if tensor.holds_cell and tensor not in fed), None)
+def recorded_gradients(ys: list[Tensor], xs: list[Tensor]) -> tuple[list[Any], list[BackwardStep]]:
+    steps: list[BackwardStep] = []
+
+    def listen(step: BackwardStep) -> None:
+        if step.op.graph is ys[0].graph:
+            steps.append(step)
+
+    autodiff.before_each_step.append(listen)
+    try:
+        return autodiff.gradients(ys, xs), steps
+    finally:
+        autodiff.before_each_step.remove(listen)
 
 
 def all_values(plan: Plan, arguments: Sequence[Array]) -> Values:
@@ -169,7 +172,7 @@ def value_of(gradient: Gradient | None, values: Values) -> Any:
     if isinstance(gradient, IndexedSlices):
         parts: list[Any] = [gradient.values, gradient.indices, gradient.dense_shape]
         return IndexedSlicesValue(*map(values.get, parts))
-    return None if gradient is None else values[gradient]
+    return None if gradient is None else values.get(gradient)
 
 
 def dense(value: Any) -> Array:

@@ -1,11 +1,23 @@
 """Values as short text. A large tensor is summarised."""
 
+import sys
 from typing import Any
 
 import numpy as np
 
 from minigraph.graph.opdef import Array
 from minigraph.ops.gathering import IndexedSlicesValue
+
+_PLAIN = dict(zip("·⊙×−²ᵀσ≥≤≠←…⌊⌋⌈⌉", ["*", ".*", "x", "-", "^2", ".T", "sigmoid", ">=", "<=", "!=", "<-", "...", "floor(", ")", "ceil(", ")"])) | {
+    "√": "sqrt "
+}
+
+
+def printable(text: str) -> str:
+    """With plain spellings for the symbols that the console cannot show."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    missing = {ord(sign): plain for sign, plain in _PLAIN.items() if not sign.encode(encoding, "ignore")}
+    return text.translate(missing).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def number(value: Any, digits: int = 4) -> str:
@@ -54,7 +66,7 @@ def brief(value: Any, width: int = 44) -> str:
         return f"rows {brief(value.indices, width // 2)}: {brief(value.values, width)}"
     if not isinstance(value, np.ndarray | np.generic):
         return "None" if value is None else f"{len(value)} saved values"
-    if not value.ndim:
+    if value.shape in ((), (0,)):
         return in_full(value)
     if 0 < value.size <= width // 2 and len(text := in_full(value)) <= width:
         return text

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import copy
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import chain, repeat
 from typing import Any, overload
 
 from minigraph.autodiff import BackwardStep
 from minigraph.debug.narration import Narrator
 from minigraph.debug.sandbox import all_values, rehearse, value_of
-from minigraph.debug.showing import brief
+from minigraph.debug.showing import brief, printable
 from minigraph.graph.opdef import Array
 from minigraph.graph.operand import TensorLike
 from minigraph.graph.tensor import Operation, Tensor
 from minigraph.runtime.session import Session
 
 _MOST_ROWS = 200  # steps that print(trace) shows
+_WIDEST = (8, 28, 50, 44, 44)  # the columns of its table
 
 
 class Step:
@@ -36,7 +38,7 @@ class Step:
     @property
     def name(self) -> str:
         """What the user's program calls the op's result."""
-        return self._narrator.name(self.op.outputs[0])
+        return self._narrator.name(self._narrator.result(self.op))
 
     @property
     def value(self) -> Any:
@@ -47,34 +49,40 @@ class Step:
     @cached_property
     def rules(self) -> dict[int, str]:
         """Such as "dL/dW = xᵀ · dL/dy". An input with more than one use has += instead."""
-        return {at: f"{self._narrator.target(self._record, at)} {text}" for at, text in self._rule_texts().items()}
+        texts = self._narrator.rules(self._record, self._narrator.symbol)
+        return {at: f"{self._narrator.target(self._record, at)} {text}" for at, text in texts.items()}
 
     @property
     def rule(self) -> str:
         return "\n".join(self.rules.values()) or "no gradient passes through"
 
-    def _rule_texts(self) -> dict[int, str]:
-        return self._narrator.rules(self._record, self._narrator.symbol)
+    @property
+    def inner_rules(self) -> list[str]:
+        """For a cond or a loop, the rules that are used inside it."""
+        return self._narrator.inner_rules(self.op)
 
-    def _rows(self, number: str) -> Iterator[list[str]]:
+    def _rows(self, number: str) -> list[list[str]]:
         """Rows of the table: the incoming gradient, and then each input's part."""
         narrator, record = self._narrator, self._record
-        head = [number, f"{self.name} ({self.op.type})", str(self.origin)]
-        for output, grad in zip(self.op.outputs, record.incoming):
-            if grad is not None:
-                yield [*head, f"given {narrator.derivative(output)}", brief(value_of(grad, narrator.values)), ""]
-                head = [""] * 3
+        rows = [
+            [f"given {narrator.derivative(output)}", brief(value_of(grad, narrator.values)), ""]
+            for output, grad in zip(self.op.outputs, record.incoming)
+            if grad is not None
+        ]
+        rows += [[f"  inside: {rule}", "", ""] for rule in self.inner_rules]
         for at, rule in self.rules.items():
             total = brief(self.sums[at]) if narrator.uses(self.op.inputs[at]) > 1 else ""
-            yield [*head, rule, brief(self.contributions[at]), total]
-        if not self.rules:
-            yield [*head, self.rule, "", ""]
+            rows.append([rule, brief(self.contributions[at]), total])
+        rows += [] if self.rules else [[self.rule, "", ""]]
+        heads = chain([[number, f"{self.name} ({self.op.type})"], ["", str(self.origin)]], repeat(["", ""]))
+        return [head + row for head, row in zip(heads, rows)]
 
     def __repr__(self) -> str:
-        return f"<Step through {self.name} ({self.op.type}, {self.origin}): {'; '.join(self.rule.splitlines())}>"
+        rule = "; ".join(self.rule.splitlines())
+        return printable(f"<Step through {self.name} ({self.op.type}, {self.origin}): {rule}>")
 
     def __str__(self) -> str:
-        return _table(list(self._rows("")))
+        return _table(self._rows(""))
 
 
 class Trace(Sequence[Step]):
@@ -107,14 +115,14 @@ class Trace(Sequence[Step]):
         ends = _MOST_ROWS // 2
         rows: list[list[str]] = []
         for place in range(count) if count <= _MOST_ROWS else [*range(ends), -1, *range(count - ends, count)]:
-            gap = [["…", f"{count - _MOST_ROWS:,} more steps", "", "", "", ""]]
+            gap = [["…", f"{count - _MOST_ROWS:,} more steps", "", "", ""]]
             rows += gap if place < 0 else self.steps[place]._rows(str(place + 1))
         results = [
             f"{narrator.derivative(x)} = {brief(gradient, 80)}" + (f"   {reason}" if reason else "")
             for x, gradient, reason in zip(narrator.rehearsal.xs, self.gradients, narrator.reasons())
         ]
         title = f"Backward pass from L = {narrator.loss()} = {brief(narrator.loss_value())}"
-        return "\n\n".join(filter(None, [title, _table(rows) if rows else "", "\n".join(results)]))
+        return printable("\n\n".join(filter(None, [title, _table(rows) if rows else "", "\n".join(results)])))
 
     __repr__ = __str__
 
@@ -143,13 +151,20 @@ def _own(value: Any) -> Any:
 
 
 def _table(rows: list[list[str]]) -> str:
-    """Columns as wide as they need. A rule that is too long for its column puts the numbers on the next line."""
-    header = ["step", "op", "line", "rule", "value", "running sum" if any(row[5] for row in rows) else ""]
-    widths = [max(len(cell) for cell in column if len(cell) <= 60) for column in zip(header, *rows)]
+    """Columns as wide as they need. After a cell that is too long for its column, the row goes on below."""
+    rows = [list(map(printable, row)) for row in rows]
+    header = ["step", "op and line", "rule", "value", "running sum" if any(row[4] for row in rows) else ""]
+    columns = zip(zip(header, *rows), _WIDEST)
+    widths = [max(len(cell) for cell in column if len(cell) <= most) for column, most in columns]
     lines = []
-    for row in [header, ["-" * width if title else "" for title, width in zip(header, widths)], *rows]:
-        for part in [row] if len(row[3]) <= widths[3] else [row[:4], [""] * 4 + row[4:]]:
-            lines.append("  ".join(cell.ljust(width) for cell, width in zip(part, widths)).rstrip())
+    for row in [header, ["-" * width for width in widths], *rows]:
+        line, edge = "", 0
+        for cell, width in zip(row, widths):
+            if cell and len(line) >= edge > 0:
+                lines.append(line)
+                line = ""
+            line, edge = line.ljust(edge) + cell if cell else line, edge + width + 2
+        lines.append(line)
     return "\n".join(lines)
 
 
