@@ -8,8 +8,8 @@ from minigraph.graph.block import Block
 from minigraph.graph.build import build_op, convert_to_tensor
 from minigraph.graph.opdef import OpDef, Spec
 from minigraph.graph.operand import Operand, TensorLike
-from minigraph.graph.tensor import Operation, Tensor
-from minigraph.ops.basic import constant, identity
+from minigraph.graph.tensor import Operation, Tensor, ancestors
+from minigraph.ops.basic import IDENTITY, constant, identity
 
 AFTER_THE_FIRST = range(1, 2**31)
 
@@ -37,7 +37,17 @@ def build_owner(definition: OpDef, leading: Sequence[Tensor], name: str, **attrs
         op = build_op(definition, [*leading, *[tensor for block in blocks for tensor in block.captures]], name, attrs)
     for block in blocks:
         block.owner = op
+        op.graph.skip_nodes(_read_and_written(block))  # TensorFlow lets such a variable in twice
     return op
+
+
+def _read_and_written(block: Block) -> int:
+    """How many variables the block both reads and writes."""
+    if not any(tensor.holds_cell for tensor in block.captures):
+        return 0
+    ops = ancestors(result.op for result in block.results if result is not None)
+    read = {op.inputs[0] for op in ops if op.definition is IDENTITY}
+    return len(read & {op.inputs[0] for op in ops if op.definition.cell_inputs == (0,)})
 
 
 def wanted_inputs(op: Operation) -> list[bool]:

@@ -17,14 +17,16 @@ from minigraph.graph.tensor import Operation, Tensor
 from minigraph.ops.creation import zeros_like
 from minigraph.ops.rules import Gradients, either_spelling, require
 
-_NOT_COMPUTED = np.zeros((), np.float32)  # fills the outputs that only the other branch saves
+# Fills an output that nobody uses, or that only the other branch saves.
+_NOT_COMPUTED = {dtype: np.zeros((), dtype.numpy) for dtype in MIXED.allowed}
 
 
 def branch(pred: Array, *captured: Any, then_branch: Any, else_branch: Any) -> list[Any]:
     require(pred.size == 1)
     split = len(then_branch.plan.arguments)
     results = then_branch(*captured[:split]) if pred else else_branch(*captured[split:])
-    return [_NOT_COMPUTED if result is None else result for result in results]
+    others = (else_branch if pred else then_branch).plan.results
+    return [_NOT_COMPUTED[other.dtype] if result is None else result for result, other in zip(results, others)]
 
 
 def _branch_shapes(pred: Spec, *captured: Spec, then_branch: Block, else_branch: Block) -> list[Spec]:

@@ -15,6 +15,7 @@ from minigraph.graph.tensor_shape import as_dims
 from minigraph.ops.basic import stop_gradient
 from minigraph.ops.joining import concat
 from minigraph.ops.rules import require
+from minigraph.ops.shaping import reshape, shape
 
 
 def _next_state(template: Any, returned: Any, parameters: Sequence[Tensor]) -> list[Tensor]:
@@ -84,7 +85,8 @@ def while_loop(
             turn.finish(_next_state(loop_vars, returned, state) + [counter + 1 for counter in state[count:]])
         test.required_results, test.gives_outputs, turn.required_results = 1, False, len(start)
         op = build_owner(WHILE, start, scope, cond=test, body=turn, count=len(start))
-        graph.skip_nodes(2 * len(start) - 1)
+        shared = test.captures.keys() & turn.captures.keys()  # TensorFlow's test and body are one block
+        graph.skip_nodes(2 * len(start) - 1 - len(shared) - (0 if back_prop else count))
 
         result = _finished(loop_vars, op.outputs[:count], back_prop)
         result = result if hasattr(result, "_fields") else list(result) if isinstance(returned, list) else tuple(result)
@@ -141,10 +143,15 @@ def _accumulate(
         results = _next_state(initializer, fn(nest.pack(initializer, state), nest.pack(elems, row)), state)
     outputs = build_scan(body, start, sequences, results * (1 + keep_all), reverse, "Scan")[-len(start) :]
     if keep_all and from_first:
-        outputs = [
-            concat([rest, first[None]] if reverse else [first[None], rest], 0) for first, rest in zip(start, outputs)
-        ]
+        outputs = [_with_first(first, rest, reverse) for first, rest in zip(start, outputs)]
     return initializer, outputs
+
+
+def _with_first(first: Tensor, rest: Tensor, reverse: bool) -> Tensor:
+    if not dims.is_full(first.dims):  # after no turns at all, the loop cannot tell the shape of a row
+        static, rest = rest.shape, reshape(rest, concat([shape(rest)[:1], shape(first)], 0))
+        rest.set_shape(static)
+    return concat([rest, first[None]] if reverse else [first[None], rest], 0)
 
 
 def scan(

@@ -62,10 +62,10 @@ def sweep(*inputs: Any, body: Any, count: int, sequences: int, rows: Sequence[Sp
         _record(histories, results[count:])
     for history in histories if reverse else ():
         history.reverse()
-    return [*state, *map(_stacked, histories, rows), *histories[len(rows) :]]
+    return [*state, *map(stacked_rows, histories, rows), *histories[len(rows) :]]
 
 
-def _stacked(items: History, row: Spec) -> Array:
+def stacked_rows(items: History, row: Spec) -> Array:
     if not items:
         return np.empty([0, *[size or 0 for size in row.dims or ()]], row.dtype.numpy)
     return np.stack(items) if row.dtype is dtypes.string else np.array(items)

@@ -35,6 +35,7 @@ class Block:
         self.results: list[Tensor | None] = []
         self.control_inputs: list[Operation] = []  # ops outside that ops inside wait for
         self._saved: dict[Tensor, Tensor] = {}
+        self._outside: dict[Tensor, Tensor] = {}  # the reverse of `captures`; a source may be several blocks away
 
     @property
     def arguments(self) -> list[Tensor]:
@@ -65,13 +66,13 @@ class Block:
             outside = self.parent.capture(outside)
         if outside not in self.captures:
             self.captures[outside] = self.argument(like, like.op.name.rpartition("/")[2])
-            self.source[self.captures[outside]] = like
+            self.source[self.captures[outside]], self._outside[self.captures[outside]] = like, outside
         return self.captures[outside]
 
     def _recall(self, tensor: Tensor, forward: Block) -> Tensor:
         """A forward value that a gradient rule uses. Only what the forward block computed has to be saved."""
         if tensor in forward.source and tensor not in forward.recalled:
-            return self.capture(forward.source[tensor])
+            return self._let_in(forward._outside[tensor], forward.source[tensor])
         if tensor.op.definition is CONST:
             return add_op(self.graph, CONST, self.graph.unique_name("Const"), [], tensor.op.attrs).outputs[0]
         argument = self._let_in(forward.save(tensor), tensor)

@@ -52,6 +52,19 @@ def multiply_gradient(op: Operation, grad: Tensor) -> Gradients:
 multiply = binary("Mul", np.multiply, multiply_gradient, "{0} · {1}")
 
 
+def product_or_zero(x: Array, y: Array) -> Array:
+    """x · y, but 0 wherever y is 0, even if x is inf or nan."""
+    return x * y if y.all() else np.where(y, x * y, y)
+
+
+def multiply_no_nan_gradient(op: Operation, grad: Tensor) -> Gradients:
+    x, y = op.inputs
+    return [multiply_no_nan(grad, y), multiply_no_nan(x, grad)]
+
+
+multiply_no_nan = binary("MulNoNan", product_or_zero, multiply_no_nan_gradient, "{0} · {1}", FLOAT, fresh=True)
+
+
 def divide_gradient(op: Operation, grad: Tensor) -> Gradients:
     _, y = op.inputs
     return [grad / y, -grad * (op.outputs[0] / y)]  # −x/y², without squaring y, which could overflow

@@ -21,8 +21,9 @@ def stretched(x: Array, shape: Array) -> Array:
 
 def _broadcast_shape(x: Spec, shape: Spec) -> Spec:
     sizes = static_shape(shape)
-    require(dims.compatible(dims.broadcast(x.dims, sizes), sizes), f"it does not stretch to {dims.show(sizes)}")
-    return Spec(x.dtype, sizes)
+    both = dims.broadcast(x.dims, sizes)
+    require(dims.compatible(both, sizes), f"it does not stretch to {dims.show(sizes)}")
+    return Spec(x.dtype, dims.merge(both, sizes))
 
 
 def broadcast_to_gradient(op: Operation, grad: Tensor) -> Gradients:

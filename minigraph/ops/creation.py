@@ -54,7 +54,8 @@ def _full(number: int, shape: TensorLike, dtype: Any, name: str | None, default_
             if not isinstance(shape, Operand):  # TensorFlow first tries to count the elements
                 dynamic = next(place for place, size in enumerate(shape) if isinstance(size, Operand))
                 shape[dynamic].graph.skip_nodes(_nodes_to_count(shape, dynamic))
-            return fill(convert_to_tensor(shape), constant(value), scope)
+            vector = convert_to_tensor(shape)
+            return fill(vector if vector.dims else shaping.reshape(vector, [-1]), constant(value), scope)
         if math.prod(as_dims(sizes) or ()) < 1000:  # type: ignore[arg-type]
             return constant(value, shape=sizes, name=scope)
         return fill(constant(as_dims(sizes), name="shape_as_tensor"), constant(value), scope)

@@ -5,7 +5,7 @@ import numpy as np
 from minigraph.graph.dtypes import SIGNED
 from minigraph.graph.opdef import Array, not_differentiable
 from minigraph.graph.tensor import Operation, Tensor
-from minigraph.ops.arithmetic import square
+from minigraph.ops.arithmetic import multiply_no_nan, square
 from minigraph.ops.rules import Gradients, unary
 
 
@@ -31,7 +31,8 @@ log1p = unary("Log1p", np.log1p, log1p_gradient, "log(1 + {0})")
 
 
 def sqrt_gradient(op: Operation, grad: Tensor) -> Gradients:
-    return [grad * 0.5 / op.outputs[0]]
+    """The slope at 0 is infinite, but a root that the loss does not use passes back 0, not nan."""
+    return [multiply_no_nan(0.5 / op.outputs[0], grad)]
 
 
 sqrt = unary("Sqrt", np.sqrt, sqrt_gradient, "√{0}")
@@ -43,14 +44,14 @@ def reciprocal_sqrt(x: Array, out: Array | None = None) -> Array:
 
 def rsqrt_gradient(op: Operation, grad: Tensor) -> Gradients:
     (y,) = op.outputs
-    return [grad * -0.5 * y * square(y)]
+    return [multiply_no_nan(-0.5 * y * square(y), grad)]
 
 
 rsqrt = unary("Rsqrt", reciprocal_sqrt, rsqrt_gradient, "1 / √{0}", fresh=True)
 
 
 def reciprocal_gradient(op: Operation, grad: Tensor) -> Gradients:
-    return [-grad * square(op.outputs[0])]
+    return [multiply_no_nan(-square(op.outputs[0]), grad)]
 
 
 reciprocal = unary("Reciprocal", np.reciprocal, reciprocal_gradient, "1 / {0}")

@@ -8,7 +8,7 @@ import numpy as np
 from minigraph.graph import dims, dtypes
 from minigraph.graph.build import build, build_op
 from minigraph.graph.dtypes import ANY, AXIS, INDEX, MIXED, NUMBER, DType
-from minigraph.graph.opdef import Array, OpDef, Spec, not_differentiable
+from minigraph.graph.opdef import Array, OpDef, Spec
 from minigraph.graph.operand import Operand, TensorLike
 from minigraph.graph.tensor import Operation, Tensor
 from minigraph.ops.arithmetic import maximum
@@ -279,7 +279,7 @@ def _unique_shape(x: Spec, out_idx: DType) -> list[Spec]:
     return [Spec(x.dtype, (None,)), Spec(out_idx, dims.with_rank(x.dims, 1))]
 
 
-UNIQUE = OpDef("Unique", distinct, _unique_shape, not_differentiable, formula="unique({0})", fresh=True)
+UNIQUE = OpDef("Unique", distinct, _unique_shape, formula="unique({0})", fresh=True)
 
 
 class Unique(NamedTuple):

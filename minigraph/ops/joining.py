@@ -51,7 +51,9 @@ def stacked(*values: Array, axis: int) -> Array:
 def _stack_shape(*values: Spec, axis: int) -> Spec:
     sizes, dtype = reduce(dims.merge, [value.dims for value in values]), values[0].dtype
     if sizes is None:
-        return Spec(dtype, None)
+        spec = Spec(dtype, None)
+        spec.partial = (None,) * len(values) if dtype in INDEX.allowed else None  # if it is a shape or an index
+        return spec
     place = dims.positive_axis(axis, len(sizes) + 1)
     if sizes == () and dtype in INDEX.allowed:
         return int_vector(dtype, tuple(known_int(value, "") for value in values))

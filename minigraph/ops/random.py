@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -136,7 +137,8 @@ def shuffled(x: Array, state: Stream) -> Array:
     return x[order]
 
 
-SHUFFLE = _random_op("RandomShuffle", shuffled, same_as_input, "shuffle({0})", value=ANY)
+# Its result does vary with its input, so asking for a gradient is an error, as in TensorFlow.
+SHUFFLE = replace(_random_op("RandomShuffle", shuffled, same_as_input, "shuffle({0})", value=ANY), gradient=None)
 
 
 def random_shuffle(value: TensorLike, seed: int | None = None, name: str | None = None) -> Tensor:
@@ -148,7 +150,7 @@ def sampled_classes(logits: Array, samples: Array, state: Stream) -> Array:
     rows, count = len(logits), samples.item()
     finite = np.where(np.isfinite(logits), logits, -np.inf).astype(np.float64)
     cumulative = np.exp(finite - finite.max(1, keepdims=True)).cumsum(1)
-    reserve = rows * -(-count // 4) * 4 * BLOCKS_PER_VALUE * (2 if logits.itemsize == 8 else 1)
+    reserve = rows * -(-count // 4) * 4 * 2 * BLOCKS_PER_VALUE  # in fours, at two words a sample
     points = uniforms(state.bits(rows * count, 8, reserve))[: rows * count].reshape(rows, count) * cumulative[:, -1:]
     classes = [np.searchsorted(edges, row, "right") for edges, row in zip(cumulative, points)]
     return np.array(classes, state.dtype).reshape(rows, count)

@@ -78,6 +78,8 @@ def rank(input: TensorLike, name: str | None = None) -> Tensor:
 def reshaped(x: Array, shape: Array) -> Array:
     sizes = shape.tolist()
     require(not sizes or min(sizes) >= -1)
+    if not x.size and 0 in sizes and -1 in sizes:  # any size would fit, so leave the empty axes out of the count
+        sizes[sizes.index(-1)] = math.prod(filter(None, x.shape)) // -math.prod(filter(None, sizes))
     return x.reshape(sizes)
 
 
@@ -164,8 +166,12 @@ def inverse_of(permutation: Array) -> Array:
     return permutation.argsort().astype(permutation.dtype)
 
 
+def _same_vector(x: Spec) -> Spec:
+    return Spec(x.dtype, dims.with_rank(x.dims, 1))
+
+
 INVERT_PERMUTATION = OpDef(
-    "InvertPermutation", inverse_of, gradient=not_differentiable, inputs={"x": INDEX}, formula="argsort({0})"
+    "InvertPermutation", inverse_of, _same_vector, not_differentiable, {"x": INDEX}, "argsort({0})"
 )
 
 
@@ -182,7 +188,8 @@ def transposed(x: Array, perm: Array) -> Array:
 def _transpose_shape(x: Spec, perm: Spec) -> Spec:
     order = known_ints(perm)
     if order is None:
-        return Spec(x.dtype, unknown_sizes(x))
+        count = dims.with_rank(perm.dims, 1, "perm")[0]
+        return Spec(x.dtype, dims.merge(unknown_sizes(x), None if count is None else (None,) * count))
     sizes = dims.with_rank(x.dims, len(order))
     require(sorted(order) == list(range(len(order))), f"perm {list(order)} must list each axis once")
     return Spec(x.dtype, tuple(sizes[axis] for axis in order))

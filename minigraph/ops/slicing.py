@@ -162,7 +162,9 @@ def _getitem(x: TensorLike, key: Any) -> Tensor:
             flags = (False, False, False, False, True)
         for mask, flag in zip(_MASKS, flags):
             masks[mask] |= flag << place
-    dtype = next((part.dtype for row in rows for part in row if isinstance(part, Operand)), dtypes.int32)
+    numbers = [part for row in rows for part in row]
+    wide = any(isinstance(part, int) and abs(part) >= 2**31 for part in numbers)  # as in x[:sys.maxsize]
+    dtype = next((part.dtype for part in numbers if isinstance(part, Operand)), dtypes.int64 if wide else dtypes.int32)
     with name_scope("strided_slice", values=[x]) as scope:
         bounds = [convert_to_tensor([row[column] for row in rows], dtype, "stack") for column in range(3)]
         return build(STRIDED_SLICE, x, *bounds, name=scope, **masks)
@@ -192,9 +194,9 @@ def boxed(x: Array, begin: Array, size: Array) -> Array:
 
 def _slice_shape(x: Spec, begin: Spec, size: Spec) -> Spec:
     starts, sizes = static_ints(begin), static_ints(size)
-    if starts is None or sizes is None:
+    if sizes is None:
         return Spec(x.dtype, unknown_sizes(x))
-    return Spec(x.dtype, _box_sizes(dims.with_rank(x.dims, len(starts)), starts, sizes))
+    return Spec(x.dtype, _box_sizes(dims.with_rank(x.dims, len(sizes)), starts or [None] * len(sizes), sizes))
 
 
 def unboxed(grad: Array, x: Array, begin: Array, size: Array) -> Array:
