@@ -214,6 +214,12 @@ def test_sparse_gradients_several_outputs_and_none(sess):
     assert "dL/dtable += scatter(" in str(trace) and "(Floor) is not differentiable" in str(trace)
 
 
+def test_a_gradient_that_goes_no_further_is_still_shown():
+    x = tf.constant(2.0)
+    step = debug.trace(3 * tf.stop_gradient(x), x)[-1]
+    assert (step.incoming, step.contributions, step.rule) == (3, {}, "no gradient passes through")
+
+
 def test_feeding_a_variable_or_the_middle_of_a_graph():
     w = tf.Variable(3.0)
     middle = w * w

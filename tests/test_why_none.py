@@ -103,6 +103,13 @@ def test_hints_at_the_usual_mistakes(x):
     assert "is int32" in debug.why_none(tf.cast(count, tf.float32), count)
 
 
+def test_says_when_a_loop_gives_zeros_instead(x):
+    y = loop(lambda a: [tf.floor(a) + ones()], x)[0]
+    assert tf.gradients(y, x)[0] is not None
+    answer = debug.why_none(y, x)
+    assert "(Floor) is not differentiable" in answer and "zeros rather than None" in answer
+
+
 def test_a_missing_rule_is_an_error_and_not_none(x):
     assert "No gradient defined" in debug.why_none(tf.build(tf.OpDef("NoRule", np.exp), x), x)
 

@@ -23,15 +23,17 @@ def why_none(y: TensorLike, x: TensorLike) -> str:
 
 
 def _explanation(y: Tensor, x: Tensor) -> str:
-    uses = _uses_toward(y)
-    if x not in uses:
-        return f"'{y.name}' does not depend on '{x.name}': no path leads from one to the other.{_hint(y, x, uses)}"
-    if not carries_gradient(x):
-        return f"'{x.name}' is {x.dtype.name}, and only floating-point tensors have gradients."
     try:
         exists, steps = _try(y, x)
     except LookupError as error:
         return f"The gradient is not None, but an error: {error}"
+    zeros = "\nThe gradient is zeros rather than None, because it comes out of a loop or a branch." * exists
+    uses = _uses_toward(y)
+    if x not in uses:
+        apart = f"'{y.name}' does not depend on '{x.name}': no path leads from one to the other."
+        return apart + _hint(y, x, uses) + zeros
+    if not carries_gradient(x):
+        return f"'{x.name}' is {x.dtype.name}, and only floating-point tensors have gradients."
     dropped = {(step.op, tensor) for step in steps for tensor in _dropped(step)}
 
     blockers: dict[Operation, str] = {}
@@ -50,7 +52,7 @@ def _explanation(y: Tensor, x: Tensor) -> str:
     lines = [f"Every path from '{x.name}' to '{y.name}' is blocked:"]
     lines += [f"  '{op.name}' ({op.type}) {blockers[op]}, at {op.origin.quoted()}" for op in first[:_MOST_BLOCKERS]]
     lines += [f"  and {len(first) - _MOST_BLOCKERS} more"] * (len(first) > _MOST_BLOCKERS)
-    return "\n".join(lines + ["That is inside a loop, so the gradient is zeros rather than None."] * exists)
+    return "\n".join(lines) + zeros
 
 
 def _try(y: Tensor, x: Tensor) -> tuple[bool, list[BackwardStep]]:
@@ -104,9 +106,8 @@ def _sources(tensor: Tensor) -> Iterable[Tensor | None]:
         return [outside for outside, inside in block.captures.items() if inside is tensor]
     if op.type == "If":
         return [op.inputs[0], *[result for block in blocks_of(op) for result in block.results[place : place + 1]]]
-    if blocks_of(op):
-        body, test = op.attrs["body"], op.attrs["cond"].results if "cond" in op.attrs else []
-        return [(body.parameters if place < op.attrs["count"] else body.results)[place], *test]
+    if blocks_of(op):  # suppose that the loop makes at least one turn
+        return [op.attrs["body"].results[place], *(op.attrs["cond"].results if "cond" in op.attrs else [])]
     return op.inputs
 
 

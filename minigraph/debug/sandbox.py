@@ -121,8 +121,8 @@ def rehearse(y: Any, xs: Any, feed_dict: Mapping[Any, Any] | None, session: Sess
     with scratch(graph):
         gradients, steps = recorded_gradients(ys, sources)
         outer = [step for step in steps if not step.op.block]
-        parts = [part for step in outer for part in (*step.contributions.values(), *step.sums.values())]
-        fetches = dict.fromkeys([*ys, *parts, *[gradient for gradient in gradients if gradient is not None]])
+        parts = [part for s in outer for part in (*s.incoming, *s.contributions.values(), *s.sums.values())]
+        fetches = dict.fromkeys(part for part in (*ys, *parts, *gradients) if part is not None)
         states = CopiedStates(session.states if session else None)
         request = Request(graph, list(fetches), list(feeds), states.__getitem__)
         built = graph.ops[size:]

@@ -8,9 +8,8 @@ import numpy as np
 from minigraph.graph.opdef import Array
 from minigraph.ops.gathering import IndexedSlicesValue
 
-_PLAIN = dict(zip("·⊙×−²ᵀσ≥≤≠←…⌊⌋⌈⌉", ["*", ".*", "x", "-", "^2", ".T", "sigmoid", ">=", "<=", "!=", "<-", "...", "floor(", ")", "ceil(", ")"])) | {
-    "√": "sqrt "
-}
+_PLAIN = {"·": "*", "⊙": ".*", "×": "x", "−": "-", "²": "^2", "ᵀ": ".T", "√": "sqrt ", "σ": "sigmoid", "…": "..."}
+_PLAIN |= {"≥": ">=", "≤": "<=", "≠": "!=", "←": "<-", "⌊": "floor(", "⌋": ")", "⌈": "ceil(", "⌉": ")"}
 
 
 def printable(text: str) -> str:
