@@ -215,8 +215,7 @@ def next_batch(tf):
                 file.write(struct.pack(f">{len(shape) + 1}I", 2048 + len(shape), *shape))
                 file.write(rng.randint(top, size=shape, dtype="uint8").tobytes())
     home = "minigraph.compat.mnist" if tf.__name__ == "minigraph" else "tensorflow.examples.tutorials.mnist.input_data"
-    np.random.seed(0)
-    data = importlib.import_module(home).read_data_sets(_SCRATCH.name, one_hot=True, validation_size=0).train
+    data = importlib.import_module(home).read_data_sets(_SCRATCH.name, one_hot=True, validation_size=0, seed=0).train
     return lambda: [data.next_batch(100) for _ in range(80)][-1][0].mean()  # one epoch
 
 

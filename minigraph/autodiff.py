@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from minigraph.graph import dims, dtypes
+from minigraph.graph.block import Block
 from minigraph.graph.build import convert_to_tensor
 from minigraph.graph.collector import collector_paused
 from minigraph.graph.operand import TensorLike
@@ -171,7 +172,32 @@ def gradients(
         stop = set() if stop_gradients is None else {as_source(x) for x in listed(stop_gradients)}
         for tensor in (*ys, *xs):
             ys[0].graph.as_graph_element(tensor)
-        found = backward([(y, _seed(y, grad)) for y, grad in zip(ys, grad_ys) if carries_gradient(y)], xs, stop)
+        seeds: list[tuple[Tensor, Gradient]] = [(y, _seed(y, g)) for y, g in zip(ys, grad_ys) if carries_gradient(y)]
+        found = _outward(seeds, xs, stop, seeds[0][0].graph.context.block if seeds else None)
         return [
             zeros_like(x) if grad is None and unconnected_gradients == "zero" else grad for x, grad in zip(xs, found)
         ]
+
+
+# The rest matters only when tf.gradients is called inside a branch or loop.
+
+
+def _outward(
+    seeds: list[tuple[Tensor, Gradient]], xs: list[Tensor], stop: Collection[Tensor], block: Block | None
+) -> list[Any]:
+    """`backward` from inside a branch or loop: first to the tensors that it captures, and then on from those."""
+    if block is None:
+        return backward(seeds, xs, stop)
+    doors = _doors(block, xs)
+    inside = backward([(y, seed) for y, seed in seeds if y.op.block is block], [*xs, *doors.values()], stop)
+    passed = [(outside, grad) for outside, grad in zip(doors, inside[len(xs) :]) if grad is not None]
+    beyond = _outward([(y, seed) for y, seed in seeds if y.op.block is not block] + passed, xs, stop, block.parent)
+    return [far if near is None else near for near, far in zip(inside, beyond)]
+
+
+def _doors(block: Block | None, xs: list[Tensor]) -> dict[Tensor, Tensor]:
+    """The captures through which an x enters a block."""
+    if block is None:
+        return {}
+    _, varying = between([*xs, *_doors(block.parent, xs).values()], block.captures)
+    return {outside: argument for outside, argument in block.captures.items() if outside in varying}

@@ -15,7 +15,7 @@ from minigraph.graph.dtypes import DType
 from minigraph.graph.opdef import Array, OpDef
 from minigraph.graph.tensor import Operation, Tensor
 from minigraph.ops.broadcasting import stretched_axes
-from minigraph.ops.slicing import _decoded
+from minigraph.ops.slicing import decoded_index
 
 _LONGEST = 600  # a value that a rule uses twice is written twice, so the text could double with each op
 
@@ -168,7 +168,7 @@ def _special_formula(op: Operation, shapes: list[Any], values: Mapping[Any, Any]
     if is_reduction and np.size(known[1]) == len(shapes[0]):
         return formula.replace(", axis={1}", "")
     if op.type == "StridedSlice" and all(bound is not None for bound in known[1:]):
-        index = _decoded(known[1], known[2], known[3], op.attrs)
+        index = decoded_index(known[1], known[2], known[3], op.attrs)
         return f"{{0}}[{', '.join(map(_index_text, index[:-1] if index[-1] is ... and index[1:] else index))}]"
     if op.type == "AddN" and len(shapes) <= 8:
         return " + ".join(f"{{{slot}}}" for slot in range(len(shapes)))

@@ -23,7 +23,7 @@ from minigraph.ops.python import PRINT
 from minigraph.ops.state import VARIABLE, Cell
 from minigraph.runtime.plan import Plan, walk
 from minigraph.runtime.request import Request
-from minigraph.runtime.session import Session, States, _unpacked
+from minigraph.runtime.session import Session, States, unpacked_feeds
 from minigraph.runtime.transfers import EXPORT, READ
 
 MOST_OPS = 20_000  # that y depends on; every value of the run is kept
@@ -100,7 +100,7 @@ def rehearse(y: Any, xs: Any, feed_dict: Mapping[Any, Any] | None, session: Sess
     if session is None and (default := get_default_session()) and default.graph is graph:
         session = default
     if session:
-        session._check_open()
+        session.check_open()
     ys = tensors_of(graph, y, "y")
     forward = ancestors(tensor.op for tensor in ys)
     if len(forward) > MOST_OPS:
@@ -115,7 +115,7 @@ def rehearse(y: Any, xs: Any, feed_dict: Mapping[Any, Any] | None, session: Sess
     for op in [tensor.op for tensor in (*ys, *sources)]:
         if op.block:
             raise ValueError(op.block.cannot_leave(op))
-    feeds = _unpacked(feed_dict or {})
+    feeds = unpacked_feeds(feed_dict or {})
 
     size = len(graph.ops)
     with scratch(graph):

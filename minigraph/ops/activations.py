@@ -69,7 +69,7 @@ def relu6(features: TensorLike, name: str | None = None) -> Tensor:
 
 
 def leaky(x: Array, alpha: float) -> Array:
-    return np.maximum(x, x * alpha)
+    return (np.maximum if alpha <= 1 else np.minimum)(x, x * alpha)
 
 
 def leaky_relu_gradient(op: Operation, grad: Tensor) -> Gradients:

@@ -38,12 +38,12 @@ def _index(begin: tuple[Any, ...], end: tuple[Any, ...], strides: tuple[Any, ...
     return tuple(index if ... in index else [*index, ...])
 
 
-def _decoded(begin: Array, end: Array, strides: Array, masks: dict[str, int]) -> tuple[Any, ...]:
+def decoded_index(begin: Array, end: Array, strides: Array, masks: dict[str, int]) -> tuple[Any, ...]:
     return _index(tuple(begin.tolist()), tuple(end.tolist()), tuple(strides.tolist()), *masks.values())
 
 
 def sliced(x: Array, begin: Array, end: Array, strides: Array, **masks: int) -> Array:
-    return x[_decoded(begin, end, strides, masks)]
+    return x[decoded_index(begin, end, strides, masks)]
 
 
 def _indexed_sizes(sizes: tuple[Size, ...], index: tuple[Any, ...]) -> Dims:
@@ -85,7 +85,7 @@ def slice_gradient(op: Operation, grad: Tensor) -> Gradients:
 
 def unsliced(grad: Array, x: Array, begin: Array, end: Array, strides: Array, **masks: int) -> Array:
     whole = np.zeros(x.shape, grad.dtype)
-    whole[_decoded(begin, end, strides, masks)] = grad
+    whole[decoded_index(begin, end, strides, masks)] = grad
     return whole
 
 

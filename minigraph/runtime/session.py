@@ -51,14 +51,14 @@ class Session:
         self, fetches: Any, feed_dict: Mapping[Any, Any] | None = None, options: Any = None, run_metadata: Any = None
     ) -> Any:
         """Compute `fetches`, taking the tensors in `feed_dict` as given. The result is nested as `fetches` is."""
-        self._check_open()
+        self.check_open()
         leaves, feeds = nest.flatten(fetches), feed_dict or {}
         try:
             request = self._request(self.graph.variables_keep_shape, len(leaves), *leaves, *feeds)
         except TypeError:
             check_fetchable(leaves)  # an array cannot even be looked up in the cache
             if any(isinstance(key, tuple) for key in feeds):
-                return self.run(fetches, _unpacked(feeds))
+                return self.run(fetches, unpacked_feeds(feeds))
             raise
         arrays = request.arrays(feeds.values())
         results = Session.interceptor(self, request, arrays) if Session.interceptor else request.program(*arrays)
@@ -68,7 +68,7 @@ class Session:
 
     def load(self, values: Mapping[Any, Any]) -> None:
         """Set variables without adding ops to the graph. If any value does not fit, none is set."""
-        self._check_open()
+        self.check_open()
         writes = []
         for variable, value in values.items():
             tensor = cell_of(self.graph.as_graph_element(variable))
@@ -93,7 +93,7 @@ class Session:
         self._request.cache_clear()
         self.states.clear()
 
-    def _check_open(self) -> None:
+    def check_open(self) -> None:
         if self._closed:
             raise RuntimeError("Attempted to use a closed Session. It closes at the end of its `with` block.")
 
@@ -112,7 +112,7 @@ def _new_request(graph: Graph, states: States, keep_shape: bool, fetch_count: in
     return Request(graph, keys[:fetch_count], keys[fetch_count:], states.__getitem__)
 
 
-def _unpacked(feeds: Mapping[Any, Any]) -> dict[Any, Any]:
+def unpacked_feeds(feeds: Mapping[Any, Any]) -> dict[Any, Any]:
     """A key may be a tuple of tensors, with a value for each."""
     pairs = (zip(key, value, strict=True) if isinstance(key, tuple) else [(key, value)] for key, value in feeds.items())
     return {key: value for group in pairs for key, value in group}

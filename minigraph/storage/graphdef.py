@@ -36,7 +36,7 @@ _FAMILIES: dict[str, dict[str, int]] = {
     "Sum Mean Max Min Prod ArgMax ArgMin ConcatV2 LinSpace Cumsum ReverseV2": {"T": 0, "Tidx": -1},
     "All Any Range": {"Tidx": -1},
     "Slice StridedSlice": {"T": 0, "Index": 1},
-    "Select SelectV2 Split ScalarSummary HistogramSummary ImageSummary": {"T": 1},
+    "Select SelectV2 Split Conv2DBackpropInput ScalarSummary HistogramSummary ImageSummary": {"T": 1},
     "LogicalAnd LogicalOr LogicalNot MergeSummary": {},
     "Cast": {"SrcT": 0},
     "ExpandDims": {"T": 0, "Tdim": 1},
