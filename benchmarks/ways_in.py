@@ -13,9 +13,10 @@ _SCRATCH = tempfile.TemporaryDirectory()
 
 
 def _mlp(tf, rng, x, sizes, activation):
-    for inputs, outputs in zip(sizes[:-2], sizes[1:-1]):
-        x = activation(tf.matmul(x, _weights(tf, rng, inputs, outputs)) + _weights(tf, rng, outputs))
-    return tf.matmul(x, _weights(tf, rng, *sizes[-2:])) + _weights(tf, rng, sizes[-1])
+    for layer, outputs in enumerate(sizes[1:]):
+        x = activation(x) if layer else x
+        x = tf.matmul(x, _weights(tf, rng, sizes[layer], outputs)) + _weights(tf, rng, outputs)
+    return x
 
 
 def _regression(tf, sizes, optimizer, loss_of=None):
