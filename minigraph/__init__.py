@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from minigraph.autodiff import gradients
-from minigraph.compat.spellings import OLD_NAMES
+from minigraph.compat.spellings import OLD_NAMES, table
 from minigraph.control_flow.cond import cond
 from minigraph.control_flow.functional import foldl, foldr, map_fn, scan, while_loop
 from minigraph.graph import dtypes, errors, nest
@@ -102,7 +102,7 @@ from minigraph.ops.functions import (
     tanh,
 )
 from minigraph.ops.gathering import IndexedSlices, gather, gather_nd, scatter_nd, unique, unsorted_segment_sum
-from minigraph.ops.joining import concat, split, stack, unstack
+from minigraph.ops.joining import stack, unstack
 from minigraph.ops.logic import (
     equal,
     greater,
@@ -175,13 +175,70 @@ from minigraph.variables.variable import (
 )
 
 if TYPE_CHECKING:  # at run time these load on first use
-    from minigraph import debug, nn, summary, train
+    from minigraph import compat, debug, layers, losses, metrics, nn, summary, train
+    from minigraph.compat.homes import contrib, debugging, initializers, linalg, logging, math, random
+    from minigraph.compat.old import concat, split
+    from minigraph.compat.switches import (
+        disable_eager_execution,
+        disable_resource_variables,
+        disable_v2_behavior,
+        executing_eagerly,
+    )
+    from minigraph.control_flow.case import case
+    from minigraph.ops.assertions import (
+        Assert,
+        assert_equal,
+        assert_greater,
+        assert_greater_equal,
+        assert_less,
+        assert_less_equal,
+        assert_none_equal,
+    )
+    from minigraph.ops.contraction import einsum, tensordot
+    from minigraph.ops.cumulative import cumprod, cumsum
+    from minigraph.ops.diagonals import (
+        diag,
+        diag_part,
+        eye,
+        matrix_band_part,
+        matrix_diag,
+        matrix_diag_part,
+        matrix_set_diag,
+        matrix_transpose,
+        trace,
+    )
+    from minigraph.ops.formulas import accumulate_n, cross, div_no_nan, log_sigmoid, scalar_mul
+    from minigraph.ops.linalg import (
+        cholesky,
+        cholesky_solve,
+        matrix_determinant,
+        matrix_inverse,
+        matrix_solve,
+        matrix_triangular_solve,
+        self_adjoint_eig,
+        self_adjoint_eigvals,
+        svd,
+    )
+    from minigraph.ops.lookup import (
+        boolean_mask,
+        confusion_matrix,
+        dynamic_partition,
+        segment_mean,
+        segment_sum,
+        sequence_mask,
+        unsorted_segment_mean,
+    )
+    from minigraph.ops.ranking import argsort, sort
+    from minigraph.ops.statistics import norm
+    from minigraph.ops.tiling import meshgrid, pad, reverse, tile
+    from minigraph.second_derivatives import hessians
 
 __version__ = "0.1.0"
 newaxis = None
 
 __all__ = [
     "AUTO_REUSE",
+    "Assert",
     "ConfigProto",
     "DType",
     "Dimension",
@@ -204,6 +261,7 @@ __all__ = [
     "Variable",
     "VariableScope",
     "abs",
+    "accumulate_n",
     "acos",
     "add",
     "add_n",
@@ -213,40 +271,68 @@ __all__ = [
     "arg_min",
     "argmax",
     "argmin",
+    "argsort",
     "as_dtype",
     "asin",
+    "assert_equal",
+    "assert_greater",
+    "assert_greater_equal",
+    "assert_less",
+    "assert_less_equal",
+    "assert_none_equal",
     "assign",
     "assign_add",
     "assign_sub",
     "atan",
     "bool",
+    "boolean_mask",
     "broadcast_to",
     "build",
+    "case",
     "cast",
     "ceil",
     "check_numerics",
+    "cholesky",
+    "cholesky_solve",
     "clip_by_global_norm",
     "clip_by_norm",
     "clip_by_value",
+    "compat",
     "concat",
     "cond",
+    "confusion_matrix",
     "constant",
     "constant_initializer",
+    "contrib",
     "control_dependencies",
     "convert_to_tensor",
     "cos",
     "cosh",
     "count_nonzero",
+    "cross",
+    "cumprod",
+    "cumsum",
     "debug",
+    "debugging",
     "device",
+    "diag",
+    "diag_part",
+    "disable_eager_execution",
+    "disable_resource_variables",
+    "disable_v2_behavior",
     "div",
+    "div_no_nan",
     "divide",
     "dtypes",
+    "dynamic_partition",
+    "einsum",
     "equal",
     "errors",
+    "executing_eagerly",
     "exp",
     "expand_dims",
     "expm1",
+    "eye",
     "fill",
     "float16",
     "float32",
@@ -273,7 +359,9 @@ __all__ = [
     "greater",
     "greater_equal",
     "group",
+    "hessians",
     "identity",
+    "initializers",
     "int8",
     "int16",
     "int32",
@@ -283,20 +371,37 @@ __all__ = [
     "is_inf",
     "is_nan",
     "is_variable_initialized",
+    "layers",
     "less",
     "less_equal",
+    "linalg",
     "linspace",
     "local_variables",
     "local_variables_initializer",
     "log",
     "log1p",
+    "log_sigmoid",
+    "logging",
     "logical_and",
     "logical_not",
     "logical_or",
     "logical_xor",
+    "losses",
     "map_fn",
+    "math",
     "matmul",
+    "matrix_band_part",
+    "matrix_determinant",
+    "matrix_diag",
+    "matrix_diag_part",
+    "matrix_inverse",
+    "matrix_set_diag",
+    "matrix_solve",
+    "matrix_transpose",
+    "matrix_triangular_solve",
     "maximum",
+    "meshgrid",
+    "metrics",
     "minimum",
     "mod",
     "multinomial",
@@ -307,16 +412,19 @@ __all__ = [
     "newaxis",
     "nn",
     "no_op",
+    "norm",
     "not_differentiable",
     "not_equal",
     "one_hot",
     "ones",
     "ones_initializer",
     "ones_like",
+    "pad",
     "placeholder",
     "placeholder_with_default",
     "pow",
     "py_func",
+    "random",
     "random_normal",
     "random_normal_initializer",
     "random_shuffle",
@@ -337,13 +445,20 @@ __all__ = [
     "report_uninitialized_variables",
     "reset_default_graph",
     "reshape",
+    "reverse",
     "round",
     "rsqrt",
+    "scalar_mul",
     "scan",
     "scatter_add",
     "scatter_nd",
     "scatter_sub",
     "scatter_update",
+    "segment_mean",
+    "segment_sum",
+    "self_adjoint_eig",
+    "self_adjoint_eigvals",
+    "sequence_mask",
     "set_random_seed",
     "shape",
     "sigmoid",
@@ -352,6 +467,7 @@ __all__ = [
     "sinh",
     "size",
     "slice",
+    "sort",
     "split",
     "sqrt",
     "square",
@@ -363,12 +479,16 @@ __all__ = [
     "string",
     "subtract",
     "summary",
+    "svd",
     "tan",
     "tanh",
+    "tensordot",
+    "tile",
     "to_double",
     "to_float",
     "to_int32",
     "to_int64",
+    "trace",
     "train",
     "trainable_variables",
     "transpose",
@@ -379,6 +499,7 @@ __all__ = [
     "uint8",
     "uint16",
     "unique",
+    "unsorted_segment_mean",
     "unsorted_segment_sum",
     "unstack",
     "variable_scope",
@@ -392,13 +513,33 @@ __all__ = [
     "zeros_like",
 ]  # fmt: skip
 
-publish(
-    __name__,
+_LATER = table(
     {
-        **{name: f"minigraph.{name}" for name in ("compat", "debug", "nn", "summary", "train")},
-        "Summary": "minigraph.summary:Summary",
-        "load_ipython_extension": "minigraph.compat.alias:load_ipython_extension",
-        "unload_ipython_extension": "minigraph.compat.alias:unload_ipython_extension",
-        **OLD_NAMES,
-    },
+        "compat.alias": "load_ipython_extension unload_ipython_extension",
+        "compat.homes": "contrib debugging initializers linalg logging math random",
+        "compat.old": "concat split",
+        "compat.switches": "disable_eager_execution disable_resource_variables disable_v2_behavior executing_eagerly",
+        "control_flow.case": "case",
+        "ops.assertions": "Assert assert_equal assert_greater assert_greater_equal assert_less "
+        "assert_less_equal assert_none_equal",
+        "ops.contraction": "einsum tensordot",
+        "ops.cumulative": "cumprod cumsum",
+        "ops.diagonals": "diag diag_part eye matrix_band_part matrix_diag matrix_diag_part matrix_set_diag "
+        "matrix_transpose trace",
+        "ops.formulas": "accumulate_n cross div_no_nan log_sigmoid scalar_mul",
+        "ops.linalg": "cholesky cholesky_solve matrix_determinant matrix_inverse matrix_solve "
+        "matrix_triangular_solve self_adjoint_eig self_adjoint_eigvals svd",
+        "ops.lookup": "boolean_mask confusion_matrix dynamic_partition segment_mean segment_sum sequence_mask "
+        "unsorted_segment_mean",
+        "ops.ranking": "argsort sort",
+        "ops.statistics": "norm",
+        "ops.tiling": "meshgrid pad reverse tile",
+        "second_derivatives": "hessians",
+        "summary": "Summary",
+    }
 )
+_MODULES = {
+    name: f"minigraph.{name}" for name in ("compat", "debug", "layers", "losses", "metrics", "nn", "summary", "train")
+}
+
+publish(__name__, _LATER | _MODULES | OLD_NAMES)
