@@ -34,9 +34,11 @@ if TYPE_CHECKING:  # at run time these load on first use
         load_checkpoint,
         load_variable,
     )
+    from minigraph.variables.averages import ExponentialMovingAverage
 
 __all__ = [
-    "AdadeltaOptimizer", "AdagradOptimizer", "AdamOptimizer", "GradientDescentOptimizer", "MomentumOptimizer",
+    "AdadeltaOptimizer", "AdagradOptimizer", "AdamOptimizer", "ExponentialMovingAverage",
+    "GradientDescentOptimizer", "MomentumOptimizer",
     "NewCheckpointReader", "Optimizer", "RMSPropOptimizer", "Saver", "checkpoint_exists", "create_global_step",
     "exponential_decay", "get_checkpoint_state", "get_global_step", "get_or_create_global_step", "global_step",
     "latest_checkpoint", "list_variables", "load_checkpoint", "load_variable", "summary_iterator",
@@ -46,6 +48,7 @@ publish(
     __name__,
     {
         **{name: f"minigraph.storage.saver:{name}" for name in __all__ if name not in globals()},
+        "ExponentialMovingAverage": "minigraph.variables.averages:ExponentialMovingAverage",
         "summary_iterator": "minigraph.storage.events:summary_iterator",
         "SummaryWriter": "minigraph.summary:FileWriter",  # TensorFlow 0.x
     },

@@ -21,6 +21,5 @@ OLD_NAMES = table(
         "batch_matrix_determinant=matrix_determinant batch_matrix_solve=matrix_solve batch_matrix_diag=matrix_diag",
         "compat.old": "pack unpack select batch_matmul op_scope",
         "compat.old_summaries": "scalar_summary histogram_summary image_summary merge_summary merge_all_summaries",
-        "graph.errors": "OpError",
     }
 )

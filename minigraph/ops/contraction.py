@@ -39,7 +39,7 @@ def _as_matrix(x: Tensor, summed: list[int], summed_first: bool) -> tuple[Tensor
         last = constant(summed, "int32") % rank(x)
         rest = unique(concat([last, creation.range(rank(x))], 0)).y[len(summed) :]
         groups = [rest, last][::step]
-        counts = [reduce_prod(gather(shape(x), group)) for group in groups]
+        counts: list[Any] = [reduce_prod(gather(shape(x), group)) for group in groups]
         return reshape(transpose(x, concat(groups, 0)), counts), gather(shape(x), rest)
     summed = [dims.positive_axis(axis, len(x.dims)) for axis in summed]
     free, sizes = [axis for axis in range(len(x.dims)) if axis not in summed], sizes_of(x)

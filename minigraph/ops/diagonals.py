@@ -146,6 +146,8 @@ def eye(
 ) -> Tensor:
     """The identity matrix, or a batch of them."""
     columns, batch = num_rows if num_columns is None else num_columns, [] if batch_shape is None else batch_shape
+    diagonal: TensorLike
+    whole: TensorLike
     with name_scope(name, "eye", [num_rows, num_columns, batch_shape]):
         if any(isinstance(size, Operand) for size in (num_rows, columns, batch)):
             square, length = num_columns is None, minimum(num_rows, columns)

@@ -76,6 +76,7 @@ def sequence_mask(
             maxlen = maximum(constant(0, longest.dtype), longest)
         maxlen = convert_to_tensor(maxlen)
         places = creation.range(constant(0, maxlen.dtype), maxlen, constant(1, maxlen.dtype), name="Range")
+        places.graph.skip_nodes(lengths.dtype is maxlen.dtype)  # TensorFlow casts even then
         return cast(places < cast(expand_dims(lengths, -1), maxlen.dtype), dtype)
 
 
@@ -94,7 +95,9 @@ def unsorted_segment_mean(
 ) -> Tensor:
     """Row i of the result is the mean of the rows of `data` whose id is i, or 0 if there are none."""
     with name_scope(name, "UnsortedSegmentMean", [data, segment_ids]):
-        return _segment_means(convert_to_tensor(data), convert_to_tensor(segment_ids), num_segments, "truediv")
+        x, ids = convert_to_tensor(data), convert_to_tensor(segment_ids)
+        with counted_as(12):
+            return _segment_means(x, ids, num_segments, "truediv")
 
 
 def _by_segment(how: Any, data: TensorLike, segment_ids: TensorLike, name: str) -> Tensor:
@@ -143,4 +146,4 @@ def confusion_matrix(
             cells = stack([cast(reshape(x, [-1]), dtypes.int64) for x in pair], 1)
             count = reduce_max(cells) + 1 if num_classes is None else cast(num_classes, dtypes.int64)
             amounts = creation.ones_like(cells[:, 0], dtype) if weights is None else cast(weights, dtype)
-            return scatter_nd(cells, amounts, [count, count])
+            return scatter_nd(cells, amounts, [count, count], "SparseTensorDenseAdd")

@@ -92,7 +92,7 @@ def padded(x: Array, paddings: Array, filler: Array | None = None) -> Array:
     margins = _margins(x, paddings)
     require(filler is None or filler.ndim == 0, "constant_values must be a single value")
     filler = (b"" if x.dtype == object else 0) if filler is None else filler
-    whole = np.full([before + n + after for n, (before, after) in zip(x.shape, margins)], filler, x.dtype)
+    whole: Array = np.full([before + n + after for n, (before, after) in zip(x.shape, margins)], filler, x.dtype)
     whole[(*(slice(before, before + n) for n, (before, _) in zip(x.shape, margins)), ...)] = x
     return whole
 

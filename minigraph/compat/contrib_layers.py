@@ -1,0 +1,200 @@
+"""The layers of tf.contrib.layers. They are those of tf.layers, with other names and defaults: most end in a relu."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import minigraph as tf
+from minigraph.compat.named_initializers import xavier_initializer
+from minigraph.graph.operand import TensorLike
+from minigraph.layers.normalization import normalization_layer, normalized
+from minigraph.layers.parts import ONES, ZEROS, Regularizer, Weight, check_layout, settled, size_of_axis
+from minigraph.layers.plain import dropped, pooled
+from minigraph.layers.weighted import affine, convolved
+from minigraph.ops.composing import counted_as, known_rank, refuse
+
+_XAVIER = xavier_initializer()
+
+
+@contextmanager
+def _scope(inputs: TensorLike, scope: Any, default_name: str, reuse: Any = None) -> Iterator[tf.Tensor]:
+    with tf.variable_scope(scope, default_name, [inputs], reuse=reuse):
+        yield tf.convert_to_tensor(inputs)
+
+
+def _weight(name: str, initializer: Any, regularizer: Regularizer, trainable: bool, collections: Any) -> Weight:
+    """`collections` is a list, or a dict with a list for each variable's name."""
+    own = (collections.get(name) if isinstance(collections, dict) else collections) or []
+    keys = [tf.GraphKeys.GLOBAL_VARIABLES, tf.GraphKeys.MODEL_VARIABLES, *own]
+    return Weight(name, initializer, regularizer, None, trainable, keys)
+
+
+def _finished(
+    y: tf.Tensor, collections: Any, activation: Any = None, normalizer: Any = None, params: Any = None
+) -> tf.Tensor:
+    y = normalizer(y, **(params or {})) if normalizer else y
+    y = activation(y) if activation else y
+    tf.add_to_collections(collections or (), y)
+    return y
+
+
+def fully_connected(
+    inputs: TensorLike,
+    num_outputs: int,
+    activation_fn: Any = tf.nn.relu,
+    normalizer_fn: Any = None,
+    normalizer_params: Any = None,
+    weights_initializer: Any = _XAVIER,
+    weights_regularizer: Regularizer = None,
+    biases_initializer: Any = ZEROS,
+    biases_regularizer: Regularizer = None,
+    reuse: Any = None,
+    variables_collections: Any = None,
+    outputs_collections: Any = None,
+    trainable: bool = True,
+    scope: Any = None,
+) -> tf.Tensor:
+    """A dense layer. A normalizer takes the place of the biases."""
+    weights = _weight("weights", weights_initializer, weights_regularizer, trainable, variables_collections)
+    biases = _weight("biases", biases_initializer, biases_regularizer, trainable, variables_collections)
+    with _scope(inputs, scope, "fully_connected", reuse) as x:
+        y = affine(x, num_outputs, weights, biases if biases_initializer and not normalizer_fn else None)
+        return _finished(y, outputs_collections, activation_fn, normalizer_fn, normalizer_params)
+
+
+def conv2d(
+    inputs: TensorLike,
+    num_outputs: int,
+    kernel_size: Any,
+    stride: Any = 1,
+    padding: str = "SAME",
+    data_format: str | None = None,
+    rate: Any = 1,
+    activation_fn: Any = tf.nn.relu,
+    normalizer_fn: Any = None,
+    normalizer_params: Any = None,
+    weights_initializer: Any = _XAVIER,
+    weights_regularizer: Regularizer = None,
+    biases_initializer: Any = ZEROS,
+    biases_regularizer: Regularizer = None,
+    reuse: Any = None,
+    variables_collections: Any = None,
+    outputs_collections: Any = None,
+    trainable: bool = True,
+    scope: Any = None,
+) -> tf.Tensor:
+    """A convolution over images. A normalizer takes the place of the biases."""
+    check_layout(data_format)
+    weights = _weight("weights", weights_initializer, weights_regularizer, trainable, variables_collections)
+    biases = _weight("biases", biases_initializer, biases_regularizer, trainable, variables_collections)
+    with _scope(inputs, scope, "Conv", reuse) as x:
+        bias = biases if biases_initializer and not normalizer_fn else None
+        y = convolved(x, num_outputs, kernel_size, stride, padding, rate, weights, bias)
+        return _finished(y, outputs_collections, activation_fn, normalizer_fn, normalizer_params)
+
+
+def max_pool2d(
+    inputs: TensorLike,
+    kernel_size: Any,
+    stride: Any = 2,
+    padding: str = "VALID",
+    data_format: str = "NHWC",
+    outputs_collections: Any = None,
+    scope: str | None = None,
+) -> tf.Tensor:
+    """The maximum of each window of an image."""
+    with tf.name_scope(scope, "MaxPool2D", [inputs]):
+        return _finished(pooled(tf.nn.max_pool, inputs, kernel_size, stride, padding, data_format), outputs_collections)
+
+
+def avg_pool2d(
+    inputs: TensorLike,
+    kernel_size: Any,
+    stride: Any = 2,
+    padding: str = "VALID",
+    data_format: str = "NHWC",
+    outputs_collections: Any = None,
+    scope: str | None = None,
+) -> tf.Tensor:
+    """The mean of each window of an image."""
+    with tf.name_scope(scope, "AvgPool2D", [inputs]):
+        return _finished(pooled(tf.nn.avg_pool, inputs, kernel_size, stride, padding, data_format), outputs_collections)
+
+
+def flatten(inputs: TensorLike, outputs_collections: Any = None, scope: str | None = None) -> tf.Tensor:
+    """Each example of the batch as one row."""
+    with tf.name_scope(scope, "Flatten", [inputs]):
+        return _finished(tf.layers.flatten(tf.convert_to_tensor(inputs)), outputs_collections)
+
+
+def dropout(
+    inputs: TensorLike,
+    keep_prob: TensorLike = 0.5,
+    noise_shape: TensorLike = None,
+    is_training: TensorLike = True,
+    outputs_collections: Any = None,
+    scope: Any = None,
+    seed: int | None = None,
+) -> tf.Tensor:
+    """In training, keep each element with probability `keep_prob`. Otherwise do nothing."""
+    with _scope(inputs, scope, "Dropout") as x:
+        x.graph.unique_name("dropout")  # TensorFlow spends this name on its layer object
+        return _finished(dropped(x, 1 - keep_prob, noise_shape, seed, is_training), outputs_collections)
+
+
+def batch_norm(
+    inputs: TensorLike,
+    decay: TensorLike = 0.999,
+    center: bool = True,
+    scale: bool = False,
+    epsilon: float = 0.001,
+    activation_fn: Any = None,
+    param_initializers: Any = None,
+    param_regularizers: Any = None,
+    updates_collections: Any = tf.GraphKeys.UPDATE_OPS,
+    is_training: TensorLike = True,
+    reuse: Any = None,
+    variables_collections: Any = None,
+    outputs_collections: Any = None,
+    trainable: bool = True,
+    batch_weights: Any = None,
+    fused: bool | None = None,
+    data_format: str = "NHWC",
+    zero_debias_moving_mean: bool = False,
+    scope: Any = None,
+    renorm: bool = False,
+    renorm_clipping: Any = None,
+    renorm_decay: float = 0.99,
+    adjustment: Any = None,
+) -> tf.Tensor:
+    """Batch normalization. With updates_collections=None, computing the result also updates the moving averages."""
+    refuse("batch_norm", batch_weights=batch_weights, zero_debias_moving_mean=zero_debias_moving_mean)
+    refuse("batch_norm", renorm=renorm, adjustment=adjustment)
+    check_layout(data_format)
+    with _scope(inputs, scope, "BatchNorm", reuse) as x:
+        rank, known = known_rank(x, "Batch normalization"), settled(is_training)
+        fused = fused is not False and rank in (2, 4)
+
+        def weight(name: str, start: Any, learned: bool) -> Weight:
+            initializer, regularizer = (param_initializers or {}).get(name, start), (param_regularizers or {}).get(name)
+            return _weight(name, initializer, regularizer, trainable and learned, variables_collections)
+
+        pair = [weight("gamma", ONES, True) if scale else None, weight("beta", ZEROS, True) if center else None]
+        moving = [weight("moving_mean", ZEROS, False), weight("moving_variance", ONES, False)]
+        if updates_collections == tf.GraphKeys.UPDATE_OPS and not (fused and rank == 2):
+            y = normalization_layer(x, -1, [*pair, *moving], is_training, decay, epsilon, fused, trainable)
+            return _finished(y, outputs_collections, activation_fn)
+
+        # Otherwise contrib has its own version, which makes beta first and fuses for matrices too.
+        sizes, at_once = [size_of_axis(x, -1)], updates_collections is None
+        beta, gamma = (part and part.variable(x, sizes) for part in pair[::-1])
+        averages = [part.variable(x, sizes) for part in moving]
+        nodes = {False: 1, True: 11 + at_once, None: 41 if at_once else 47}[known]
+        name = {False: "FusedBatchNormV3", True: "Identity", None: "cond_1/Merge"}[known]
+        with counted_as(nodes + (not center) + (not scale) + 4 * (rank == 2)):
+            y, updates = normalized(x, [rank - 1], gamma, beta, averages, is_training, decay, epsilon, fused)
+            with tf.control_dependencies(updates if at_once else []):
+                y = tf.identity(y, "Reshape_1" if rank == 2 else name)
+        for update in updates:
+            tf.add_to_collections(updates_collections or (), update)
+        return _finished(y, outputs_collections, activation_fn)

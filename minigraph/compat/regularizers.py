@@ -1,0 +1,64 @@
+"""The regularizers of tf.contrib.layers. Each gives a function from weights to a penalty, or to None for no penalty."""
+
+from collections.abc import Callable, Iterable
+from numbers import Integral, Real
+from typing import Any
+
+import minigraph as tf
+from minigraph.graph.operand import TensorLike
+from minigraph.ops.rules import require
+
+Regularizer = Callable[..., tf.Tensor | None]
+
+
+def _scaled(measure: Callable[[Any], tf.Tensor], scale: Any, scope: str | None, default_name: str) -> Regularizer:
+    require(not isinstance(scale, Integral), f"A regularizer's scale cannot be an integer. Write {scale}.0.")
+    require(not isinstance(scale, Real) or float(scale) >= 0, f"A regularizer's scale cannot be negative: {scale}.")
+
+    def penalty(weights: TensorLike) -> tf.Tensor | None:
+        if isinstance(scale, Real) and scale == 0:
+            return None
+        with tf.name_scope(scope, default_name, [weights]) as name:
+            return tf.multiply(tf.convert_to_tensor(scale, weights.dtype, "scale"), measure(weights), name)
+
+    return penalty
+
+
+def l1_regularizer(scale: TensorLike, scope: str | None = None) -> Regularizer:
+    """scale · sum(|w|)."""
+    return _scaled(lambda weights: tf.reduce_sum(tf.abs(weights)), scale, scope, "l1_regularizer")
+
+
+def l2_regularizer(scale: TensorLike, scope: str | None = None) -> Regularizer:
+    """scale · sum(w²) / 2."""
+    return _scaled(tf.nn.l2_loss, scale, scope, "l2_regularizer")
+
+
+def l1_l2_regularizer(scale_l1: TensorLike = 1.0, scale_l2: TensorLike = 1.0, scope: str | None = None) -> Regularizer:
+    """The sum of an L1 and an L2 penalty."""
+    both = [l1_regularizer(scale_l1), l2_regularizer(scale_l2)]
+    return both[scale_l1 == 0] if 0 in (scale_l1, scale_l2) else sum_regularizer(both, scope or "l1_l2_regularizer")
+
+
+def sum_regularizer(regularizer_list: Iterable[Regularizer | None], scope: str | None = None) -> Regularizer:
+    """The sum of several penalties."""
+    regularizers = [regularizer for regularizer in regularizer_list if regularizer]
+
+    def penalty(weights: TensorLike) -> tf.Tensor | None:
+        with tf.name_scope(scope, "sum_regularizer", [weights]) as name:
+            terms = [term for regularizer in regularizers if (term := regularizer(weights)) is not None]
+            return tf.add_n(terms, name) if terms else None
+
+    return penalty
+
+
+def apply_regularization(regularizer: Regularizer, weights_list: Iterable[TensorLike] | None = None) -> tf.Tensor:
+    """The total penalty of these weights, or of GraphKeys.WEIGHTS. It joins GraphKeys.REGULARIZATION_LOSSES."""
+    weights = list(weights_list or tf.get_collection(tf.GraphKeys.WEIGHTS))
+    require(weights, "There are no weights to regularize.")
+    with tf.name_scope("get_regularization_penalty", values=weights) as name:
+        terms = [tf.constant(0.0) if term is None else term for term in map(regularizer, weights)]
+        require(all(term.dims == () for term in terms), "A regularizer must give a single number.")
+        total = tf.add_n(terms, name)
+        tf.add_to_collection(tf.GraphKeys.REGULARIZATION_LOSSES, total)
+        return total
