@@ -234,6 +234,7 @@ def sparse_softmax_cross_entropy(
     with tf.name_scope(scope, "sparse_softmax_cross_entropy_loss", [logits, labels]) as name:
         labels, logits = lined_up(labels, logits, fewer_axes=1)
         weights = without_extra_axis(weights, labels)
+        labels.graph.skip_nodes(3 * (labels.dims is None))  # TensorFlow compares their ranks in the graph
         losses = tf.nn.sparse_softmax_cross_entropy_with_logits(labels=labels, logits=logits, name="xentropy")
         return compute_weighted_loss(losses, weights, name, loss_collection, reduction)
 

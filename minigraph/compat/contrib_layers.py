@@ -187,9 +187,9 @@ def batch_norm(
 
         # Otherwise contrib has its own version, which makes beta first and fuses for matrices too.
         sizes, at_once = [size_of_axis(x, -1)], updates_collections is None
-        beta, gamma = (part and part.variable(x, sizes) for part in pair[::-1])
+        beta, gamma = (part.variable(x, sizes) if part else None for part in pair[::-1])
         averages = [part.variable(x, sizes) for part in moving]
-        nodes = {False: 1, True: 11 + at_once, None: 41 if at_once else 47}[known]
+        nodes = {False: 1, True: 11 + at_once, None: 41}[known]
         name = {False: "FusedBatchNormV3", True: "Identity", None: "cond_1/Merge"}[known]
         with counted_as(nodes + (not center) + (not scale) + 4 * (rank == 2)):
             y, updates = normalized(x, [rank - 1], gamma, beta, averages, is_training, decay, epsilon, fused)

@@ -53,8 +53,9 @@ def with_diagonal(x: Array, diagonal: Array) -> Array:
 
 
 def _set_diag_shape(x: Spec, diagonal: Spec) -> Spec:
-    dims.merge(_diagonal_shape(x).dims, diagonal.dims)
-    return Spec(x.dtype, x.dims)
+    require(diagonal.dims != (), "a diagonal has rank 1 or more")
+    sizes = dims.merge(_diagonal_shape(x).dims, diagonal.dims)
+    return Spec(x.dtype, sizes and sizes[:-1] + matrix_sizes(x))
 
 
 def set_diag_gradient(op: Operation, grad: Tensor) -> Gradients:

@@ -15,6 +15,7 @@ from minigraph.ops import creation
 from minigraph.ops.composing import counted_as, known_rank
 from minigraph.ops.gathering import unsorted_segment_sum
 from minigraph.ops.joining import concat
+from minigraph.ops.reductions import reduce_prod
 from minigraph.ops.rules import Gradients, known_int, require
 from minigraph.ops.shaping import reshape, shape, size, transpose
 
@@ -41,7 +42,7 @@ def _top_k_shape(x: Spec, k: Spec) -> list[Spec]:
 def top_k_gradient(op: Operation, grad: Tensor, no_grad: None) -> Gradients:
     """Each gradient goes back to where its element came from."""
     sizes, count = shape(op.inputs[0]), size(op.inputs[0])
-    row_starts = reshape(creation.range(0, count, sizes[-1]), concat([sizes[:-1], [1]], 0))
+    row_starts = reshape(creation.range(reduce_prod(sizes[:-1])) * sizes[-1], concat([sizes[:-1], [1]], 0))
     return [reshape(unsorted_segment_sum(grad, row_starts + op.outputs[1], count), sizes)]
 
 
@@ -63,6 +64,8 @@ def top_k(input: TensorLike, k: TensorLike = 1, sorted: bool = True, name: str |
 def among_largest(predictions: Array, targets: Array, k: Array) -> Array:
     require(predictions.ndim == 2 and targets.shape == predictions.shape[:1] and k.ndim == 0)
     valid = (targets >= 0) & (targets < predictions.shape[1]) & np.isfinite(predictions).all(1)
+    if not valid.any():
+        return valid
     own = np.take_along_axis(predictions, np.where(valid, targets, 0)[:, None], 1)
     return valid & ((predictions > own).sum(1) < k)
 

@@ -9,7 +9,7 @@ from minigraph.graph.operand import TensorLike
 from minigraph.graph.scopes import name_scope
 from minigraph.graph.tensor import Tensor
 from minigraph.ops.arithmetic import abs, maximum, multiply, pow, realdiv, square, squared_difference
-from minigraph.ops.basic import cast, identity, stop_gradient
+from minigraph.ops.basic import cast, identity
 from minigraph.ops.composing import counted_as, known_rank
 from minigraph.ops.functions import rsqrt, sqrt
 from minigraph.ops.linalg import svd
@@ -84,7 +84,8 @@ def moments(
         half = getattr(x, "dtype", None) == dtypes.float16  # too narrow to hold the sums
         x = cast(x, dtypes.float32) if half else x
         mean = reduce_mean(x, axes, True, "mean")
-        variance = reduce_mean(squared_difference(x, stop_gradient(mean)), axes, True, "variance")
+        # TensorFlow stops the gradient at the mean. That leaves the first derivative right, but not the second.
+        variance = reduce_mean(squared_difference(x, identity(mean, "StopGradient")), axes, True, "variance")
         if not either_spelling("keepdims", keepdims, "keep_dims", keep_dims):
             mean, variance = squeeze(mean, axes), squeeze(variance, axes)
         return (cast(mean, dtypes.float16), cast(variance, dtypes.float16)) if half else (mean, variance)

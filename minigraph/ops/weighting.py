@@ -36,6 +36,8 @@ def checked_weights(weights: Tensor, values: Tensor) -> Tensor:
 
 def broadcast_weights(weights: Tensor, values: Tensor) -> Tensor:
     """A weight for each value."""
+    if dims.is_full(values.dims) and weights.dims == values.dims:
+        return weights
     with name_scope("broadcast_weights") as scope:
         return multiply(checked_weights(weights, values), ones_like(values), scope)
 
