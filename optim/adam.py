@@ -3,7 +3,7 @@
 from typing import Any
 
 import minigraph as tf
-from optim.optimizer import Optimizer, Slots, settings
+from optim.optimizer import Optimizer, Slots, settings, summed_by_row
 
 
 class AdamOptimizer(Optimizer):
@@ -22,12 +22,14 @@ class AdamOptimizer(Optimizer):
         self._powers: dict[tf.Graph, list[tf.Variable]] = {}  # beta1 and beta2 to the power of the step number
 
     def step(self, grad: tf.Tensor, slots: Slots) -> tf.Tensor:
-        rate, beta1, beta2, epsilon = settings(
-            grad, rate=self._corrected_rate, beta1=self._beta1, beta2=self._beta2, epsilon=self._epsilon
-        )
+        beta1, beta2 = settings(grad, beta1=self._beta1, beta2=self._beta2)
         slots["m"] += (grad - slots["m"]) * (1 - beta1)
         slots["v"] += (tf.square(grad) - slots["v"]) * (1 - beta2)
-        return slots["m"] * rate / (tf.sqrt(slots["v"]) + epsilon)
+        return self._step_from(slots["m"], slots["v"])
+
+    def _step_from(self, m: tf.Tensor, v: tf.Tensor) -> tf.Tensor:
+        rate, epsilon = settings(m, rate=self._corrected_rate, epsilon=self._epsilon)
+        return m / (tf.sqrt(v) + epsilon) * rate
 
     def _create_slots(self, var_list: list[tf.Variable]) -> None:
         if var_list[0].graph not in self._powers:
@@ -45,7 +47,13 @@ class AdamOptimizer(Optimizer):
 
     def _apply_sparse(self, grad: tf.IndexedSlices, var: tf.Variable) -> Any:
         """As in TensorFlow, rows with no gradient still decay and move."""
-        return self._apply_dense(tf.convert_to_tensor(grad), var)
+        rows, values = summed_by_row(grad)
+        beta1, beta2 = settings(values, beta1=self._beta1, beta2=self._beta2)
+        means = []
+        for name, beta, sample in [("m", beta1, values), ("v", beta2, tf.square(values))]:
+            slot = self._slots[name][var]
+            means.append(tf.scatter_add(slot.assign(slot.read_value() * beta), rows, sample * (1 - beta)))
+        return var.assign_sub(self._step_from(*means))
 
     def _finish(self, update_ops: list[Any], name_scope: str) -> tf.Operation:
         for power, beta in zip(self._powers[tf.get_default_graph()], (self._beta1, self._beta2)):

@@ -111,12 +111,12 @@ class Optimizer:
         return tf.group(var.assign_sub(step), writes)
 
     def _apply_sparse(self, grad: tf.IndexedSlices, var: tf.Variable) -> Any:
-        """The same step, on only the rows that have a gradient. A row named twice gets the sum."""
+        """The same step, on only the rows that have a gradient."""
         if type(self).step is Optimizer.step:
             return self._apply_dense(tf.convert_to_tensor(grad), var)
-        rows, places = tf.unique(grad.indices)
+        rows, values = summed_by_row(grad)
         slots = {name: tf.gather(self._slots[name][var].read_value(), rows) for name in self.slot_starts}
-        step = self.step(tf.unsorted_segment_sum(grad.values, places, tf.size(rows)), slots)
+        step = self.step(values, slots)
         writes = [tf.scatter_update(self._slots[name][var], rows, value) for name, value in slots.items()]
         return tf.group(tf.scatter_sub(var, rows, step), writes)
 
@@ -158,6 +158,12 @@ class Optimizer:
 
     def get_name(self) -> str:
         return self._name
+
+
+def summed_by_row(grad: tf.IndexedSlices) -> tuple[tf.Tensor, tf.Tensor]:
+    """The distinct rows of a sparse gradient, and the gradient of each. A row named twice gets the sum."""
+    rows, places = tf.unique(grad.indices)
+    return rows, tf.unsorted_segment_sum(grad.values, places, tf.size(rows))
 
 
 def settings(like: tf.Tensor, **values: Any) -> list[tf.Tensor]:

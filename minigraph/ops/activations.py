@@ -13,6 +13,7 @@ from minigraph.graph.scopes import name_scope
 from minigraph.graph.tensor import Operation, Tensor
 from minigraph.ops.arithmetic import abs, maximum, square
 from minigraph.ops.basic import cast
+from minigraph.ops.branchless import zero_to_compare
 from minigraph.ops.broadcasting import UNBROADCAST
 from minigraph.ops.creation import zeros_like
 from minigraph.ops.functions import sigmoid
@@ -27,7 +28,7 @@ def _activation(type: str, kernel: Any, gradient: Any, formula: str, kind: Any =
 
 
 def rectified(x: Array, out: Array | None = None) -> Array:
-    return np.maximum(x, 0, out=out)
+    return np.maximum(x, zero_to_compare(x), out=out)
 
 
 def relu_gradient(op: Operation, grad: Tensor) -> Gradients:
@@ -91,7 +92,7 @@ def leaky_relu(features: TensorLike, alpha: TensorLike = 0.2, name: str | None =
 
 
 def exponential_linear(x: Array) -> Array:
-    return np.expm1(np.minimum(x, 0)) + rectified(x)
+    return np.expm1(np.minimum(x, zero_to_compare(x))) + rectified(x)
 
 
 def elu_gradient(op: Operation, grad: Tensor) -> Gradients:
@@ -111,7 +112,7 @@ _SELU_SCALE, _SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
 
 
 def scaled_exponential_linear(x: Array) -> Array:
-    return np.expm1(np.minimum(x, 0)) * (_SELU_SCALE * _SELU_ALPHA) + rectified(x) * _SELU_SCALE
+    return np.expm1(np.minimum(x, zero_to_compare(x))) * (_SELU_SCALE * _SELU_ALPHA) + rectified(x) * _SELU_SCALE
 
 
 def selu_gradient(op: Operation, grad: Tensor) -> Gradients:

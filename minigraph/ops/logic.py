@@ -10,6 +10,7 @@ from minigraph.graph.dtypes import ANY, BOOL, FLOAT, NUMBER, Kind
 from minigraph.graph.opdef import OPERATORS, Array, OpDef, Spec, not_differentiable
 from minigraph.graph.operand import TensorLike
 from minigraph.graph.tensor import Operation, Tensor
+from minigraph.ops.branchless import choose
 from minigraph.ops.creation import zeros_like
 from minigraph.ops.rules import (
     Binary,
@@ -57,7 +58,7 @@ def select(condition: Array, x: Array, y: Array) -> Array:
     require(x.shape == y.shape and condition.shape in (x.shape, x.shape[:1], ()))
     if 0 < condition.ndim < x.ndim:  # a vector picks whole rows
         condition = condition.reshape((-1,) + (1,) * (x.ndim - 1))
-    return np.where(condition, x, y)
+    return choose(condition, x, y)
 
 
 def _select_shape(condition: Spec, x: Spec, y: Spec) -> Spec:
@@ -75,7 +76,7 @@ def select_gradient(op: Operation, grad: Tensor) -> Gradients:
 
 
 def select_broadcasting(condition: Array, x: Array, y: Array) -> Array:
-    return np.where(condition, x, y)
+    return choose(condition, x, y)
 
 
 def _select_v2_shape(condition: Spec, x: Spec, y: Spec) -> Spec:

@@ -14,29 +14,27 @@ from minigraph.graph.tensor import Operation
 
 _MULTIPLIERS = np.array([[0xD2511F53], [0xCD9E8D57]], np.uint64)
 _KEY_STEPS = np.array([[0x9E3779B9], [0xBB67AE85]], np.uint64)
-_PIECE = 8192  # counters at a time, so that all ten rounds stay in the cache
+_HALF, _LOW_HALF = np.uint64(32), np.uint64(2**32 - 1)
+_PIECE = 16384  # counters at a time, so that all ten rounds stay in the cache
 BLOCKS_PER_VALUE = 256  # what each draw sets aside, whether or not it uses it
 
 
 def philox(counters: Array, seed: int, seed2: int) -> Array:
     """Four words for each counter. `seed` is the key, and `seed2` is the upper half of the counter."""
-    keys = (np.array([[seed], [0]], np.uint64) + np.arange(10, dtype=np.uint64)[:, None, None] * _KEY_STEPS).astype(
-        "u4"
-    )
+    keys = np.array([[seed], [0]], np.uint64) + np.arange(10, dtype=np.uint64)[:, None, None] * _KEY_STEPS
     words = np.empty((len(counters), 4), np.uint32)
     for start in range(0, len(counters), _PIECE):
-        piece = counters[start : start + _PIECE]
-        even, odd = np.empty((2, 2, len(piece)), np.uint32)  # words 0 and 2, and words 1 and 3
-        even[0], odd[0], even[1], odd[1] = piece, piece >> 32, seed2, 0
-        for key in keys:
-            products = even.astype(np.uint64)
-            products *= _MULTIPLIERS
-            products = products[::-1]
-            odd ^= key
-            even, odd = odd, products.astype(np.uint32)
-            products >>= 32
-            even ^= products.astype(np.uint32)
-        words[start : start + _PIECE, 0::2], words[start : start + _PIECE, 1::2] = even.T, odd.T
+        piece, block = counters[start : start + _PIECE], words[start : start + _PIECE]
+        even, odd, products = np.empty((3, 2, len(piece)), np.uint64)  # words 0 and 2, and words 1 and 3
+        even[0], odd[0], even[1], odd[1] = piece & _LOW_HALF, piece >> _HALF, seed2, 0
+        for key in keys:  # a product's high half is mixed into an even word, and its low half is the next odd word
+            np.multiply(even[::-1], _MULTIPLIERS[::-1], products)
+            np.right_shift(products, _HALF, even)
+            even ^= odd
+            even ^= key
+            even &= _LOW_HALF
+            odd, products = products, odd
+        (block[:, 0], block[:, 2]), (block[:, 1], block[:, 3]) = even, odd
     return words
 
 

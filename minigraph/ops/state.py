@@ -96,9 +96,9 @@ def cell_of(variable: TensorLike) -> Tensor:
 
 def overwrite(cell: Cell, value: Array, validate_shape: bool = True) -> Array:
     with cell.lock:
-        require(
-            not validate_shape or dims.compatible(value.shape, cell.shape if cell.value is None else cell.value.shape)
-        )
+        shape = cell.shape if cell.value is None else cell.value.shape
+        if validate_shape and value.shape != shape:
+            require(dims.compatible(value.shape, shape))
         cell.value = value
     return value
 

@@ -1,6 +1,8 @@
 """Sums and maxima for kernels to use. NumPy pays a start-up cost for each row, which dominates when rows are short."""
 
 import math
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,22 +19,34 @@ def reduce(how: Any, x: Array, axes: tuple[int, ...], keepdims: bool, initial: A
 
 
 def add_up(x: Array, axes: tuple[int, ...], keepdims: bool = False) -> Array:
-    """Sum over `axes`, which are distinct, in order and not negative.
-
-    Summing the leading or trailing axes is also a product with a vector of ones, which BLAS does several times faster.
-    """
-    if x.size >= _MANY and 0 < (count := len(axes)) < x.ndim and x.dtype.char in "fd" and x.flags.c_contiguous:
-        terms = math.prod([x.shape[axis] for axis in axes])
-        leading, trailing = axes[-1] == count - 1, axes[0] == x.ndim - count
-        # NumPy adds along a long last axis in pairs, which loses less precision.
-        if (leading and terms < x.size) or (trailing and terms <= 128):
-            ones = np.ones(terms, x.dtype)
-            sums = ones.dot(x.reshape(terms, -1)) if leading else x.reshape(-1, terms).dot(ones)
-            kept = x.shape[count:] if leading else x.shape[:-count]
-            if keepdims:
-                kept = (1,) * count + kept if leading else kept + (1,) * count
-            return sums.reshape(kept)
+    """Sum over `axes`, which are distinct, in order and not negative."""
+    if x.size >= _MANY and x.flags.c_contiguous and (by_blas := _as_product(x.shape, x.dtype, axes, keepdims)):
+        return by_blas(x)
     return _SUM(x, axes, x.dtype, None, keepdims)
+
+
+@lru_cache(maxsize=128)
+def _as_product(
+    shape: tuple[int, ...], dtype: np.dtype[Any], axes: tuple[int, ...], keepdims: bool
+) -> Callable[[Array], Array] | None:
+    """A sum over neighbouring axes is also a product with a vector of ones, which BLAS does several times faster."""
+    if dtype.char not in "fd" or not axes or axes[-1] - axes[0] >= len(axes):
+        return None
+    before, after = shape[: axes[0]], shape[axes[-1] + 1 :]
+    rows, terms, columns = math.prod(before), math.prod(shape[axes[0] : axes[-1] + 1]), math.prod(after)
+    result = before + (1,) * (len(axes) * keepdims) + after
+    if columns == 1 and terms > 128:  # NumPy adds a long row in pairs, which loses less precision
+        return None
+    few = np.ones(terms, dtype) if terms <= 512 else None  # more would take too much room in the cache
+
+    def by_blas(x: Array) -> Array:
+        ones = np.ones(terms, dtype) if few is None else few
+        if columns == 1:
+            return x.reshape(rows, terms).dot(ones).reshape(result)
+        sums = ones.dot(x.reshape(terms, columns)) if rows == 1 else ones @ x.reshape(rows, terms, columns)
+        return sums.reshape(result)
+
+    return by_blas
 
 
 def row_maxima(x: Array, axis: int) -> Array:

@@ -1,6 +1,7 @@
 """One combination of fetches and feeds, checked and planned once, and then run many times."""
 
 from collections.abc import Collection, Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from minigraph.ops.gathering import IndexedSlices, IndexedSlicesValue
 from minigraph.runtime import failures
 from minigraph.runtime.planner import StateOf, plan_run
 from minigraph.runtime.program import Program, Shapes
+
+_ROW_MAJOR = repeat("C")  # so that the order of a sum never depends on how a fed array is laid out
 
 
 class Request:
@@ -55,7 +58,7 @@ class Request:
         """The fed values, each as an array of its tensor's dtype."""
         arrays: list[Any] = []
         try:
-            arrays += map(np.asarray, values, self.feed_types)
+            arrays += map(np.asarray, values, self.feed_types, _ROW_MAJOR)
         except (TypeError, ValueError, OverflowError) as error:
             raise failures.unfeedable(self.feeds[len(arrays)], list(values)[len(arrays)], error) from None
         return arrays

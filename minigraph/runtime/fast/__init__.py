@@ -1,4 +1,4 @@
-"""Passes that make a plan faster and leave its results the same, to the last bit. Each is optional, and none has
+"""Passes that make a plan faster and leave its results the same. Each is optional, and none has
 kernels of its own. You can skip this package when reading."""
 
 from minigraph.graph.dims import Dims

@@ -12,6 +12,7 @@ import numpy as np
 from minigraph.graph import dims, dtypes
 from minigraph.graph.opdef import Spec
 from minigraph.ops.broadcasting import may_be_stretched
+from minigraph.ops.matmul import MATMUL
 from minigraph.runtime.fast.simplify import bypass
 from minigraph.runtime.plan import Plan, Step
 from minigraph.runtime.transfers import COPY, EXPORT
@@ -29,8 +30,12 @@ def keep_freed_memory() -> None:
 def reuse_buffers(plan: Plan) -> None:
     keep_freed_memory()
     final_user = _final_users(plan)
-    needless_copies = set()
+    needless_copies, transposed = set(), set[Spec]()
     for step in plan.steps:
+        # A new array may be laid out differently from a transposed one, which would change the order of later sums.
+        if step.definition.type == "Transpose" or not (transposed.isdisjoint(step.inputs) or step.definition is MATMUL):
+            transposed.update(step.outputs)
+            continue
         # A result of rank 0 is a NumPy scalar, which cannot be written to.
         dead = [value for value in step.inputs if final_user.get(value) is step and value.dims]
         if dead and step.definition in (COPY, EXPORT):

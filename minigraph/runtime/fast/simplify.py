@@ -92,7 +92,8 @@ def resolve_unbroadcasts(plan: Plan) -> None:
             wide, narrow = (value.dims for value in step.inputs)
             if dims.is_full(wide) and dims.is_full(narrow):
                 axes, keepdims = stretched_axes(wide, narrow), len(wide) == len(narrow)
-                if keepdims or len(axes) == len(wide) - len(narrow):
+                fits = all(size in (1, other) for size, other in zip(narrow[::-1], wide[::-1]))
+                if fits and (keepdims or len(axes) == len(wide) - len(narrow)):
                     step.definition, step.kernel, step.inputs = _PLAIN_SUM, add_up, step.inputs[:1]
                     step.attrs = {"axes": axes, "keepdims": keepdims}
 
