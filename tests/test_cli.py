@@ -107,3 +107,9 @@ def test_copy_keeps_a_students_edits(tmp_path, capsys):
     assert f"Kept {edited}" in capsys.readouterr().out
     assert edited.read_text() == "my work"
     assert sorted(path.name for path in tmp_path.iterdir()) == [script.name for script in catalog.scripts()]
+
+
+def test_run_gives_old_scripts_the_numpy_that_they_knew(tmp_path):
+    script = "import numpy as np, tensorflow as tf\nprint(tf.Session().run([tf.constant(3.0)]), np.zeros(1, np.int))"
+    (tmp_path / "old.py").write_text(script)
+    assert run("-m", "minigraph", "run", "old.py", cwd=tmp_path) == (0, "[3.0] [0]\n", "")

@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import Any
 
 import minigraph
+from minigraph.compat import old_numpy
 from minigraph.compat.missing import explain_missing, missing
 
 VERSION = "1.15.5"
@@ -126,6 +127,7 @@ def uninstall() -> None:
 def load_ipython_extension(shell: object) -> None:
     """What `%load_ext minigraph` calls."""
     install()
+    old_numpy.restore()
 
 
 def unload_ipython_extension(shell: object) -> None:

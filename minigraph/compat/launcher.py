@@ -8,7 +8,7 @@ from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 
-from minigraph.compat import alias
+from minigraph.compat import alias, old_numpy
 
 
 def run_script(path: str, args: Sequence[str]) -> int:
@@ -24,6 +24,7 @@ def run_script(path: str, args: Sequence[str]) -> int:
         print(f"minigraph: cannot open {path}: {error.strerror}", file=sys.stderr)
         return 2
     alias.install()
+    old_numpy.restore()
     sys.argv = [os.fspath(path), *args]
     _import_from_beside(file)
     main = sys.modules["__main__"] = ModuleType("__main__")
