@@ -64,8 +64,9 @@ class IndexedSlices(Operand):
 
 
 def taken(params: Array, indices: Array, axis: Array) -> Array:
-    check_indices(indices, params.shape[axis])
-    return params.take(indices, axis.item())
+    place = axis.item()
+    check_indices(indices, params.shape[place])
+    return params.take(indices, place)
 
 
 def _gather_shape(params: Spec, indices: Spec, axis: Spec) -> Spec:

@@ -146,7 +146,7 @@ def random_shuffle(value: TensorLike, seed: int | None = None, name: str | None 
 
 
 def sampled_classes(logits: Array, samples: Array, state: Stream) -> Array:
-    require(logits.ndim == 2 and logits.shape[1] and samples >= 0)
+    require(logits.ndim == 2 and logits.shape[1] and samples >= 0, "it needs a class, and num_samples of 0 or more")
     rows, count = len(logits), samples.item()
     finite = np.where(np.isfinite(logits), logits, -np.inf).astype(np.float64)
     cumulative = np.exp(finite - finite.max(1, keepdims=True)).cumsum(1)

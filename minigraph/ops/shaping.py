@@ -186,9 +186,8 @@ def transposed(x: Array, perm: Array) -> Array:
 
 
 def _transpose_shape(x: Spec, perm: Spec) -> Spec:
-    order = known_ints(perm)
+    order, (count,) = known_ints(perm), dims.with_rank(perm.dims, 1, "perm")
     if order is None:
-        count = dims.with_rank(perm.dims, 1, "perm")[0]
         return Spec(x.dtype, dims.merge(unknown_sizes(x), None if count is None else (None,) * count))
     sizes = dims.with_rank(x.dims, len(order))
     require(sorted(order) == list(range(len(order))), f"perm {list(order)} must list each axis once")

@@ -1,0 +1,147 @@
+"""Graphs of many random ops, and faults planted to show that the checks can fail."""
+
+from contextlib import contextmanager
+from random import Random
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, note, settings
+from hypothesis import strategies as st
+from random_graphs import checks
+from random_graphs.differences import compare, explanation
+from random_graphs.script import outcome
+from random_graphs.writer import Style, Writer, write
+
+import minigraph as tf
+from minigraph import autodiff
+from minigraph.graph.opdef import OPS, Spec
+from minigraph.runtime.fast import buffers
+
+SMOOTH = st.builds(Style, smooth=st.just(True), racy=st.booleans())
+ROUGH = st.builds(Style, coarse=st.booleans(), sloppy=st.booleans(), racy=st.booleans())
+
+
+@st.composite
+def scripts(draw, styles=SMOOTH | ROUGH):
+    """Each line comes from a seed of its own, so a failure shrinks by losing lines."""
+    writer = Writer(Random(), draw(styles))
+    for seed in draw(st.lists(st.integers(0, 2**32), min_size=2, max_size=12)):
+        writer.random.seed(seed)
+        if not writer.add_line(writer.any_type()):
+            break
+    source = writer.source()
+    note(source)
+    return source
+
+
+def examples(count):
+    return settings(max_examples=count, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+
+
+@examples(200)
+@given(scripts(SMOOTH))
+def test_gradients_match_finite_differences(source):
+    checks.check_gradients(source)
+
+
+@examples(150)
+@given(scripts())
+def test_static_dtypes_and_shapes_are_what_runs(source):
+    checks.check_kernels(source)
+
+
+@examples(150)
+@given(scripts(), st.randoms(use_true_random=True))
+def test_forms_agree_and_never_overwrite_the_users_arrays(source, random):
+    checks.check_forms(source, random)
+
+
+@examples(100)
+@given(scripts())
+def test_a_trace_agrees_with_a_run(source):
+    checks.check_trace(source)
+
+
+def test_most_random_gradients_are_really_checked():
+    """A graph that is refused, has no gradient or sits on a kink proves nothing."""
+    checked = [checks.check_gradients(write(Random(seed), Style(smooth=True)), orders=1) for seed in range(60)]
+    assert sum(map(bool, checked)) >= 40
+
+
+# Planted faults
+
+
+@contextmanager
+def planted(type, **parts):
+    definition = vars(OPS[type])  # the record is frozen
+    before = dict(definition)
+    definition.update(parts)
+    try:
+        yield
+    finally:
+        definition.update(before)
+
+
+def assert_caught(check, message, *types, smooth=False):
+    with pytest.raises(AssertionError, match=message):
+        for seed in range(100):
+            check(write(Random(seed), Style(smooth=smooth), types))
+
+
+def only_one_use(total, part):
+    return part
+
+
+WRONG_RULES = {
+    "a sign": ("Cos", lambda op, grad: [grad * tf.sin(op.inputs[0])], "order 1"),
+    "a tenth of a percent": ("Exp", lambda op, grad: [grad * op.outputs[0] * 1.001], "order 1"),
+    "the incoming gradient left out": ("Sin", lambda op, grad: [tf.cos(op.inputs[0])], "order 1"),
+    "the second input left out": ("Mul", lambda op, grad: [grad * op.inputs[1]], "order 1"),
+    "a reshape for a transpose": ("Transpose", lambda op, grad: [tf.reshape(grad, tf.shape(op.inputs[0]))], "order 1"),
+    "a mean as a sum": ("Mean", OPS["Sum"].gradient, "order 1"),
+    "right only once": ("Exp", lambda op, grad: [grad * tf.stop_gradient(op.outputs[0])], "order 2"),
+}
+
+
+@pytest.mark.parametrize(("type", "rule", "message"), WRONG_RULES.values(), ids=WRONG_RULES)
+def test_a_wrong_gradient_rule_is_caught(type, rule, message):
+    with planted(type, gradient=rule):
+        assert_caught(checks.check_gradients, message, type, smooth=True)
+
+
+def test_losing_one_use_of_a_tensor_is_caught(monkeypatch):
+    monkeypatch.setattr(autodiff, "_plus", only_one_use)
+    assert_caught(checks.check_gradients, "order", smooth=True)
+
+
+def negated_in_place(x):
+    return np.negative(x, x) if x.ndim and x.flags.writeable else -x
+
+
+BROKEN_PROMISES = {
+    "a changed input": ("Neg", {"kernel": negated_in_place}, "changed an input"),
+    "an alias": ("Reshape", {"fresh": True}, "is fresh, but"),
+    "a wider dtype": ("Sum", {"kernel": lambda x, axes, keep_dims: np.float64(0)}, "float64, not|has shape"),
+    "no broadcasting in a shape rule": ("Mul", {"infer": lambda x, y: Spec(x.dtype, x.dims)}, "has shape"),
+}
+
+
+@pytest.mark.parametrize(("type", "parts", "message"), BROKEN_PROMISES.values(), ids=BROKEN_PROMISES)
+def test_a_kernel_that_breaks_a_promise_is_caught(type, parts, message):
+    with planted(type, **parts):
+        assert_caught(lambda source: checks.check_kernels(source, orders=0), message, type)
+
+
+def test_overwriting_an_array_that_is_not_the_plans_own_is_caught(monkeypatch):
+    monkeypatch.setattr(buffers, "_is_fresh", lambda step: True)
+    assert_caught(lambda source: checks.check_forms(source, Random(0)), "changed|share memory|run ", "Reshape", "Neg")
+
+
+def test_the_comparison_with_tensorflow_sees_a_wrong_gradient():
+    source = "x1 = feed(data(1, 'float32', [3]), [None])\nt2 = tf.cos(x1)\nys = [t2]"
+    right = outcome(tf, source)
+    with planted("Cos", gradient=WRONG_RULES["a sign"][1]):
+        (difference,) = compare(source, outcome(tf, source), right)
+    assert difference.kind == "gradient"
+    assert explanation(source, difference) is None
+    assert not list(compare(source, outcome(tf, source), right))
