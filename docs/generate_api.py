@@ -1,4 +1,4 @@
-"""Write docs/api.md from the code: `python docs/generate_api.py`."""
+"""Write docs/api.md and minigraph/__init__.pyi from the code: `python docs/generate_api.py`."""
 
 from pathlib import Path
 from types import ModuleType
@@ -7,6 +7,7 @@ import minigraph
 from minigraph.compat.spellings import OLD_NAMES
 
 PAGE = Path(__file__).with_name("api.md")
+STUB = Path(__file__).parents[1] / "minigraph" / "__init__.pyi"
 NAMESPACES = "nn layers losses metrics train summary math random linalg initializers debugging logging compat"
 
 INTRODUCTION = """# API
@@ -45,5 +46,20 @@ def page() -> str:
     return "\n".join(lines)
 
 
+def stub() -> str:
+    lines = ["# Written by docs/generate_api.py from __init__.py, for editors and mypy.", "# ruff: noqa", "# fmt: off"]
+    for name, home in sorted((minigraph._HOMES | OLD_NAMES).items(), key=lambda item: item[1]):
+        module, _, target = home.partition(":") if ":" in home else home.rpartition(".")
+        if module == "minigraph" and ":" in home:
+            lines.append(f"{name} = {target}")
+        elif target == name:
+            lines.append(f"from {module} import {name} as {name}")
+        else:
+            lines += [f"from {module} import {target} as _{name}", f"{name} = _{name}"]
+    lines.sort(key=lambda line: " = " in line)
+    return "\n".join([*lines, "__version__: str", "newaxis: None", ""])
+
+
 if __name__ == "__main__":
+    STUB.write_text(stub(), encoding="utf-8")
     PAGE.write_text(page(), encoding="utf-8")

@@ -23,3 +23,12 @@ def publish(module_name: str, lazy: Mapping[str, str] | None = None) -> None:
         return members[name]
 
     members.update(__dir__=__dir__, __getattr__=__getattr__)
+
+
+def table(homes: Mapping[str, str]) -> dict[str, str]:
+    """Spell out {"ops.linalg": "svd inv=matrix_inverse"} for `publish`. The home "" is minigraph itself."""
+    return {
+        word.partition("=")[0]: f"minigraph.{home}".rstrip(".") + ":" + word.rpartition("=")[2]
+        for home, words in homes.items()
+        for word in words.split()
+    }

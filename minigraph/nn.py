@@ -2,8 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from minigraph.compat.spellings import table
-from minigraph.namespace import publish
+from minigraph.namespace import publish, table
 from minigraph.ops.activations import bias_add, elu, l2_loss, leaky_relu, relu, relu6, selu, softplus, softsign
 from minigraph.ops.functions import sigmoid, tanh
 from minigraph.ops.random import dropout

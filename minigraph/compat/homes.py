@@ -3,8 +3,7 @@
 import sys
 from types import ModuleType
 
-from minigraph.compat.spellings import table
-from minigraph.namespace import publish
+from minigraph.namespace import publish, table
 
 
 def _namespace(path: str, homes: dict[str, str]) -> ModuleType:

@@ -1,16 +1,6 @@
 """Other spellings of names, from TensorFlow 0.x to 1.15, and what each means now."""
 
-from collections.abc import Mapping
-
-
-def table(homes: Mapping[str, str]) -> dict[str, str]:
-    """Spell out {"ops.linalg": "svd inv=matrix_inverse"} for `publish`. The home "" is minigraph itself."""
-    return {
-        word.partition("=")[0]: f"minigraph.{home}".rstrip(".") + ":" + word.rpartition("=")[2]
-        for home, words in homes.items()
-        for word in words.split()
-    }
-
+from minigraph.namespace import table
 
 OLD_NAMES = table(
     {

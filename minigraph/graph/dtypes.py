@@ -72,22 +72,22 @@ _BY_NAME.update(half=float16, float=float32, double=float64)
 _BY_NUMPY = {dtype.numpy: dtype for dtype in _BY_NAME.values() if dtype.base_dtype is dtype and dtype.numpy.kind != "O"}
 
 
-def as_dtype(value: Any) -> DType:
+def as_dtype(type_value: Any) -> DType:
     """Return the DType that a DType, a name or a NumPy type stands for, without any `_ref`."""
-    if isinstance(value, DType):
-        return value.base_dtype
-    if isinstance(value, str) and value in _BY_NAME:
-        return _BY_NAME[value].base_dtype
-    if value is float:
+    if isinstance(type_value, DType):
+        return type_value.base_dtype
+    if isinstance(type_value, str) and type_value in _BY_NAME:
+        return _BY_NAME[type_value].base_dtype
+    if type_value is float:
         return float32
-    if isinstance(value, type | np.dtype):
-        numpy = np.dtype(value)
+    if isinstance(type_value, type | np.dtype):
+        numpy = np.dtype(type_value)
         if numpy.kind in "OSU":
             return string
         if (native := numpy.newbyteorder("=")) in _BY_NUMPY:
             return _BY_NUMPY[native]
     names = ", ".join(dtype.name for dtype in _BY_NUMPY.values())
-    raise TypeError(f"{value!r} is not a dtype that minigraph has. It has {names} and string.")
+    raise TypeError(f"{type_value!r} is not a dtype that minigraph has. It has {names} and string.")
 
 
 @dataclass(frozen=True, eq=False)

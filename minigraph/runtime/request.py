@@ -15,7 +15,7 @@ from minigraph.runtime import failures
 from minigraph.runtime.planner import StateOf, plan_run
 from minigraph.runtime.program import Program, Shapes
 
-_ROW_MAJOR = repeat("C")  # so that the order of a sum never depends on how a fed array is laid out
+_ROW_MAJOR: Any = repeat("C")  # so that the order of a sum never depends on how a fed array is laid out
 
 
 class Request:

@@ -98,7 +98,7 @@ def resolve_unbroadcasts(plan: Plan) -> None:
                     step.attrs = {"axes": axes, "keepdims": keepdims}
 
 
-_OPERATORS = {
+_OPERATORS: dict[np.ufunc, Callable[..., Array]] = {
     np.add: operator.add,
     np.subtract: operator.sub,
     np.multiply: operator.mul,

@@ -1,7 +1,6 @@
 """Work out now what does not change from run to run: shapes, and every value that follows from constants and shapes."""
 
 from dataclasses import replace
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -68,26 +67,22 @@ def _inferred(step: Step) -> list[Spec]:
 
 def _folded(step: Step) -> list[Array] | None:
     """The step's results, if they are the same on every run and worth keeping."""
-    values = [value.known for value in step.inputs]
-    if step.definition.stateful or any(value is None for value in values):
+    values: list[Array] = [value.known for value in step.inputs]
+    size = total(dims.count(output.dims) for output in step.outputs)
+    if step.definition.stateful or size is None or any(value is None for value in values):
         return None
-    if step.definition.elementwise:
+    if step.definition.elementwise:  # compute each distinct element once, and broadcast the result
         values = list(map(compact, values))
-        size = (
-            dims.count(reduce(dims.broadcast, [value.shape for value in values]))
-            if step.outputs[0].dims is not None
-            else None
-        )
-    else:
-        size = 0 if step.definition is BROADCAST_TO else total(dims.count(output.dims) for output in step.outputs)
-    if size is None or size > _MOST_ELEMENTS:
+        size = np.broadcast(*values).size
+    if size > _MOST_ELEMENTS and step.definition is not BROADCAST_TO:
         return None
     try:
         result = step.kernel(*values, **step.attrs)
-    except Exception:
+    except Exception:  # leave it for the run to report
         return None
-    if step.definition.elementwise and result.shape != step.outputs[0].dims:
-        result = np.broadcast_to(result, step.outputs[0].dims or ())
+    shape: Any = step.outputs[0].dims if step.definition.elementwise else None
+    if shape is not None and result.shape != shape:
+        result = np.broadcast_to(result, shape)
     return [np.asarray(value) for value in (result if step.returns_list else [result])]
 
 
