@@ -28,7 +28,7 @@ _HOMES = table(
         "graph.scopes": "GraphKeys add_to_collection add_to_collections control_dependencies device get_collection "
         "get_collection_ref name_scope set_random_seed",
         "graph.tensor": "Operation Tensor",
-        "graph.tensor_shape": "Dimension TensorShape",
+        "graph.tensor_shape": "Dimension TensorShape broadcast_static_shape",
         "ops.arithmetic": "abs add add_n div divide floor_div floordiv log maximum minimum mod multiply negative pow "
         "realdiv sign square squared_difference subtract truediv",
         "ops.assertions": "Assert assert_equal assert_greater assert_greater_equal assert_less assert_less_equal "

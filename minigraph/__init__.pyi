@@ -72,6 +72,7 @@ from minigraph.graph.tensor import Operation as Operation
 from minigraph.graph.tensor import Tensor as Tensor
 from minigraph.graph.tensor_shape import Dimension as Dimension
 from minigraph.graph.tensor_shape import TensorShape as TensorShape
+from minigraph.graph.tensor_shape import broadcast_static_shape as broadcast_static_shape
 from minigraph import layers as layers
 from minigraph import losses as losses
 from minigraph import metrics as metrics

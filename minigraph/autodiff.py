@@ -14,7 +14,7 @@ from minigraph.graph import dims, dtypes
 from minigraph.graph.block import Block
 from minigraph.graph.build import convert_to_tensor
 from minigraph.graph.collector import collector_paused
-from minigraph.graph.operand import TensorLike
+from minigraph.graph.operand import Operand, TensorLike
 from minigraph.graph.scopes import name_scope
 from minigraph.graph.tensor import Operation, Tensor, ancestors
 from minigraph.ops.basic import IDENTITY, constant, identity
@@ -106,10 +106,9 @@ def _apply_rule(step: BackwardStep) -> Sequence[Any]:
         return step.incoming
     result = rule(op, *[None if grad is None else grad.as_tensor() for grad in step.incoming])
     contributions = result if isinstance(result, list | tuple) else [result]
-    if len(contributions) > len(op.inputs):
-        raise ValueError(
-            f"The gradient rule of {op.type} gave {len(contributions)} values for {len(op.inputs)} inputs."
-        )
+    are_tensors = result is not None and all(part is None or isinstance(part, Operand) for part in contributions)
+    if not are_tensors or len(contributions) > len(op.inputs):
+        raise TypeError(f"The gradient rule of {op.type} must return a tensor or None for each input, not {result!r}.")
     return contributions
 
 

@@ -17,4 +17,4 @@ class GradientDescentOptimizer(Optimizer):
 
     def _apply_sparse(self, grad: tf.IndexedSlices, var: tf.Variable) -> Any:
         """The step is linear in the gradient, so rows named twice need not be added up first."""
-        return tf.scatter_sub(var, grad.indices, self.step(grad.values, {}))
+        return tf.scatter_sub(var, grad.indices, self.step(grad.values, Slots()))

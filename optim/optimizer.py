@@ -5,7 +5,12 @@ from typing import Any
 
 import minigraph as tf
 
-Slots = dict[str, tf.Tensor]
+
+class Slots(dict[str, tf.Tensor]):
+    """The value of each of one variable's slots."""
+
+    def __missing__(self, name: str) -> tf.Tensor:
+        raise KeyError(f"There is no slot {name!r}. Declare it, with its first value, in the optimizer's slot_starts.")
 
 
 class Optimizer:
@@ -80,6 +85,8 @@ class Optimizer:
         variables = [variable for _, variable in pairs]
         if not all(isinstance(variable, tf.Variable) for variable in variables):
             raise TypeError(f"Each pair must be (gradient, variable), but the second halves are {variables}.")
+        if not hasattr(self, "_slots"):
+            raise TypeError(f"{type(self).__name__}.__init__ must call super().__init__().")
         graph = variables[0].graph
         with graph.as_default():
             self._create_slots(variables)
@@ -105,7 +112,7 @@ class Optimizer:
                 return variable.assign(variable.constraint(variable.read_value()))
 
     def _apply_dense(self, grad: tf.Tensor, var: tf.Variable) -> Any:
-        slots = {name: self._slots[name][var].read_value() for name in self.slot_starts}
+        slots = Slots({name: self._slots[name][var].read_value() for name in self.slot_starts})
         step = self.step(grad, slots)
         writes = [self._slots[name][var].assign(value) for name, value in slots.items()]
         return tf.group(var.assign_sub(step), writes)
@@ -115,7 +122,7 @@ class Optimizer:
         if type(self).step is Optimizer.step:
             return self._apply_dense(tf.convert_to_tensor(grad), var)
         rows, values = summed_by_row(grad)
-        slots = {name: tf.gather(self._slots[name][var].read_value(), rows) for name in self.slot_starts}
+        slots = Slots({name: tf.gather(self._slots[name][var].read_value(), rows) for name in self.slot_starts})
         step = self.step(values, slots)
         writes = [tf.scatter_update(self._slots[name][var], rows, value) for name, value in slots.items()]
         return tf.group(tf.scatter_sub(var, rows, step), writes)

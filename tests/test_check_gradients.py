@@ -1,18 +1,15 @@
 from dataclasses import replace
-from unittest.mock import patch
 
 import numpy as np
 import pytest
 
 import minigraph as tf
 from minigraph import debug
-from minigraph.graph.opdef import OPS
 
 
 @pytest.fixture(autouse=True)
 def graph():
-    with patch.dict(OPS):  # an OpDef registers itself
-        yield tf.get_default_graph()
+    return tf.get_default_graph()
 
 
 def cube(x, rule=lambda grad, x: grad * 3.0 * x * x, kernel=lambda x: x**3):

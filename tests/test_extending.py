@@ -30,6 +30,26 @@ def test_rule_of_the_wrong_shape_is_refused():
         tf.gradients(y, x)
 
 
+@pytest.mark.parametrize(
+    ("rule", "advice"),
+    [
+        (lambda op, grad: None, "must return a tensor or None for each input"),
+        (lambda op, grad: [1.0], "must return a tensor or None for each input"),
+        (lambda op, grad: [grad * np.cos(op.inputs[0])], "the tf function in place of NumPy's"),
+    ],
+)
+def test_first_mistakes_in_a_rule_are_explained(rule, advice):
+    x = tf.constant(1.0)
+    with pytest.raises(TypeError, match=advice):
+        tf.gradients(tf.build(tf.OpDef("Sine", np.sin, gradient=rule), x), x)
+
+
+def test_own_op_may_take_the_name_of_one_of_ours():
+    x = tf.placeholder(tf.float32, [1])
+    y, sess = tf.build(tf.OpDef("Identity", np.negative, lambda x: tf.Spec(x.dtype, x.shape)), x), tf.Session()
+    assert [sess.run(y, {x: [2]})[0] for _ in range(4)] == [-2] * 4
+
+
 def doubled_in_place(x):
     x *= 2
     return x
@@ -37,7 +57,7 @@ def doubled_in_place(x):
 
 @pytest.mark.parametrize(
     ("kernel", "problem"),
-    [(doubled_in_place, "read-only"), (lambda x: x[:1], r"gave float32 \(1,\)"), (np.float64, "gave float64")],
+    [(doubled_in_place, "read-only"), (lambda x: x[:1], r"gave float32 \(1,\)"), (np.isnan, "gave bool")],
 )
 def test_kernel_that_breaks_the_rules_is_stopped(kernel, problem):
     v = tf.Variable([1.0, 2.0])

@@ -130,7 +130,7 @@ def test_the_figure_is_saved_and_its_path_printed(printed, out, name):
     assert (out / f"{name}.png").read_bytes().startswith(b"\x89PNG")
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", NAMES[:8])  # test_course.py has the others, which print line numbers
 def test_a_lesson_has_a_title_and_runs_as_a_notebook(printed, out, tmp_path, name):
     script = catalog.find(name)
     assert catalog.title(script)

@@ -166,3 +166,11 @@ def test_text_in_constants_survives_generated_code():
     x = tf.placeholder(tf.string)
     sess, joined = tf.Session(), x + text
     assert {sess.run(joined, {x: text}) for _ in range(4)} == {text.encode() * 2}
+
+
+def test_reshape_to_a_fed_shape_is_checked_on_every_run():
+    x, sizes = tf.placeholder(tf.float32, [None]), tf.placeholder(tf.int32, [1])
+    y, sess = tf.reshape(x, sizes), tf.Session()
+    for _ in range(4):
+        with pytest.raises(tf.errors.InvalidArgumentError, match="2 elements"):
+            sess.run(y, {x: [1, 2], sizes: [7]})

@@ -3,7 +3,6 @@ import re
 import subprocess
 import sys
 from contextlib import redirect_stdout
-from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -11,12 +10,11 @@ import pytest
 import minigraph as tf
 from minigraph import debug
 from minigraph.debug.formulas import Term, filled
-from minigraph.graph.opdef import OPS
 
 
 @pytest.fixture
 def sess():
-    with patch.dict(OPS), tf.Session() as session:  # an OpDef registers itself
+    with tf.Session() as session:
         yield session
 
 
@@ -107,9 +105,7 @@ def test_every_bracketing_of_the_arithmetic_formulas_means_what_was_built():
 def test_a_rules_text_follows_the_ops_that_it_builds():
     plain = tf.OpDef("Plain", np.exp)
     x = tf.constant(1.0)
-    with patch.dict(OPS):
-        odd = tf.OpDef("Odd", np.exp, gradient=lambda op, grad: [(grad - 1.0) * tf.build(plain, -op.inputs[0])])
-    OPS.pop("Plain")
+    odd = tf.OpDef("Odd", np.exp, gradient=lambda op, grad: [(grad - 1.0) * tf.build(plain, -op.inputs[0])])
     y = tf.build(odd, x)
     assert debug.trace(y, x)[0].rule == "dL/dx = (dL/dy − 1) · Plain(−x)"
 

@@ -1,17 +1,13 @@
-from unittest.mock import patch
-
 import numpy as np
 import pytest
 
 import minigraph as tf
 from minigraph import debug
-from minigraph.graph.opdef import OPS
 
 
 @pytest.fixture(autouse=True)
 def x():
-    with patch.dict(OPS):  # an OpDef registers itself
-        yield tf.Variable([1.5, 2.5], name="x")
+    return tf.Variable([1.5, 2.5], name="x")
 
 
 def loop(body, *start):

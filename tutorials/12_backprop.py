@@ -48,7 +48,8 @@ trace  # noqa: B018, a notebook shows the page here
 # The values come later, from an ordinary run.
 
 # %%
-print("\ntf.gradients gives", slope := tf.gradients(y, [x])[0])
+(slope,) = tf.gradients(y, [x])
+print("\ntf.gradients gives", slope)
 sess = tf.Session()
 print(f"Running it gives {sess.run(slope, {x: 2.0}):.4g} at x = 2, and {sess.run(slope, {x: 3.0}):.4g} at x = 3")
 

@@ -230,7 +230,7 @@ def _label(title: str, group: list[Operation], names: Names, grey: str) -> str:
     if len(group) == 1:
         detail = op.type
         for tensor in op.outputs[:1]:
-            detail += f" {brief(tensor.known, 20) if op.type == 'Const' else dims.show(tensor.dims)}"
+            detail += f" {brief(tensor.known, 20) if op.type == 'Const' else _shape_of(tensor)}"
             if tensor in names.own and names.of_value(tensor) != title:
                 title = f"{names.of_value(tensor)} = {title}"
     return f'<{_markup(title)}<br/><font point-size="9" color="{grey}">{_markup(detail)}</font>>'
@@ -240,3 +240,7 @@ def _markup(text: str) -> str:
     """Text for one of Graphviz's HTML-like labels, in which a backslash is special too."""
     printable = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
     return html.escape(printable.replace("\\", "\\\\")).replace("]", "&#93;")
+
+
+def _shape_of(tensor: Tensor) -> str:
+    return "scalar" if tensor.dims == () else dims.show(tensor.dims)  # "Mul ()" would read as a call

@@ -80,7 +80,10 @@ def written_names(graph: Graph) -> dict[Tensor, str]:
                 statements[op.origin] = statement_of(op)
             built[statements[op.origin]].append(op)
     names: dict[Tensor, str] = {}
+    seeds = {seed.op for whole in {op.step.whole for op in graph.ops if op.step} for _, seed in whole.seeds}
     for statement, ops in built.items():
+        if not seeds.isdisjoint(ops):  # its result is a gradient op, and those are named after their tensors
+            continue
         used = {tensor.op for op in ops for tensor in op.inputs}
         used.update(earlier for op in ops for earlier in op.control_inputs)
         again = _feeds_itself(statement, [op.type for op in ops])

@@ -99,7 +99,7 @@ def _signature(definition: OpDef, count: int) -> Any:
         repeats = range(count - len(declared) + 1)
         signature += [(f"{name[1:]}_{i}", kind) for i in repeats] if name[0] == "*" else [(name, kind)]
     if len(signature) != count:
-        raise TypeError(f"it takes the inputs {', '.join(definition.inputs)}, but got {count}.")
+        raise TypeError(f"its OpDef's `inputs` are {list(definition.inputs)}, but it got {count}.")
     return signature
 
 

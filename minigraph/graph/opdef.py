@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, TypeAlias
-
-import numpy as np
 
 from minigraph.graph.dims import Dims, Size, show
 from minigraph.graph.dtypes import ANY, DType, Kind
+from minigraph.graph.tensor_shape import TensorShape, as_dims
 
 Array: TypeAlias = Any  # an np.ndarray or, as NumPy gives for rank 0, an np.generic scalar
 
@@ -22,9 +21,13 @@ class Spec:
     partial: tuple[Size, ...] | None = None  # an integer vector with gaps, such as the shape (?, 784)
     holds_cell = False  # the value is a variable's storage, not an array
 
-    def __init__(self, dtype: DType, dims: Dims) -> None:
+    def __init__(self, dtype: DType, dims: Dims | TensorShape | list[Size]) -> None:
         self.dtype = dtype
-        self.dims = dims
+        self.dims: Dims = dims if isinstance(dims, tuple) else as_dims(dims)
+
+    @property
+    def shape(self) -> TensorShape:
+        return TensorShape(self.dims)
 
     def summary(self) -> str:
         return f"{self.dtype.name} {show(self.dims)}"
@@ -56,15 +59,15 @@ class OpDef:
     stateful: bool = False  # the same inputs may give another result, or running has an effect
     state: Callable[..., Any] | None = None  # state(op) is made once per session; the kernel gets it, not the attrs
     cell_inputs: Container[int] = ()  # inputs at which a variable arrives as its storage, unread
+    is_users: bool = field(init=False)  # defined outside minigraph, so each run checks what its kernel does
 
     def __post_init__(self) -> None:
-        OPS[self.type] = self
-
-    @cached_property
-    def is_users(self) -> bool:
-        """Is the kernel code of the user's own?"""
-        module = getattr(self.kernel, "__module__", None) or ""
-        return not (isinstance(self.kernel, np.ufunc) or module.startswith("minigraph."))
+        if not (isinstance(self.inputs, Mapping) and all(isinstance(kind, Kind) for kind in self.inputs.values())):
+            raise TypeError('inputs maps each name to a kind, as in {"a": tf.dtypes.FLOAT, "b": tf.dtypes.FLOAT}.')
+        defined_in = sys._getframe(2).f_globals.get("__name__", "")
+        object.__setattr__(self, "is_users", not defined_in.startswith("minigraph."))
+        if not self.is_users:
+            OPS[self.type] = self
 
 
 OPS: dict[str, OpDef] = {}

@@ -31,7 +31,7 @@ class Operand:
     dtype: DType
     dims: Dims
     graph: Graph
-    __array_ufunc__ = None  # makes `array * tensor` come here, not multiply element by element
+    __array_priority__ = 100  # makes `array * tensor` come here, not multiply element by element
 
     def as_tensor(self) -> Tensor:
         """The tensor that an op uses when it is given this as an input."""

@@ -148,3 +148,7 @@ class TensorShape:
 
     def __repr__(self) -> str:
         return f"TensorShape({self.dims})"
+
+
+def broadcast_static_shape(shape_x: Any, shape_y: Any) -> TensorShape:
+    return TensorShape(static.broadcast(as_dims(shape_x), as_dims(shape_y)))

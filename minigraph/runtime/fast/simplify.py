@@ -33,10 +33,11 @@ def skip_no_ops(plan: Plan) -> None:
     """Identities, reshapes to the same shape, products with 1 and so on."""
 
     def unchanged_input(step: Step) -> Spec | None:
-        kind = step.definition.type
+        kind = "" if step.definition.is_users else step.definition.type
         if kind in ("Identity", "StopGradient", "PlaceholderWithDefault"):
             return step.inputs[0]
-        candidates = step.inputs[:1] if kind in ("Reshape", "BroadcastTo", "Unbroadcast") else []
+        to_fixed_shape = kind in ("Reshape", "BroadcastTo", "Unbroadcast") and step.inputs[1].known is not None
+        candidates = step.inputs[:1] if to_fixed_shape else []
         if kind == "Mul":
             candidates = [x for x, other in zip(step.inputs, step.inputs[::-1]) if _is_one(other)]
         return next((x for x in candidates if dims.is_full(x.dims) and x.dims == step.outputs[0].dims), None)
