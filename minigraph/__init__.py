@@ -14,7 +14,8 @@ newaxis = None
 _HOMES = table(
     {
         "autodiff": "gradients",
-        "compat.homes": "contrib debugging initializers linalg logging math random",
+        "compat.homes": "contrib debugging initializers linalg logging math random test",
+        "compat.odds_and_ends": "is_tensor model_variables moving_average_variables tables_initializer",
         "compat.old": "concat split",
         "compat.switches": "disable_eager_execution disable_resource_variables disable_v2_behavior executing_eagerly",
         "control_flow.case": "case",
@@ -23,6 +24,7 @@ _HOMES = table(
         "graph.build": "build convert_to_tensor",
         "graph.defaults": "get_default_session",
         "graph.dtypes": "DType as_dtype bool float16 float32 float64 int8 int16 int32 int64 string uint8 uint16",
+        "graph.errors": "OpError",
         "graph.graph": "Graph get_default_graph reset_default_graph",
         "graph.opdef": "OpDef Spec not_differentiable",
         "graph.scopes": "GraphKeys add_to_collection add_to_collections control_dependencies device get_collection "

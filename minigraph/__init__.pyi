@@ -10,6 +10,11 @@ from minigraph.compat.homes import linalg as linalg
 from minigraph.compat.homes import logging as logging
 from minigraph.compat.homes import math as math
 from minigraph.compat.homes import random as random
+from minigraph.compat.homes import test as test
+from minigraph.compat.odds_and_ends import is_tensor as is_tensor
+from minigraph.compat.odds_and_ends import model_variables as model_variables
+from minigraph.compat.odds_and_ends import moving_average_variables as moving_average_variables
+from minigraph.compat.odds_and_ends import tables_initializer as tables_initializer
 from minigraph.compat.old import batch_matmul as batch_matmul
 from minigraph.compat.old import concat as concat
 from minigraph.compat.old import op_scope as op_scope
@@ -52,6 +57,7 @@ from minigraph.graph.dtypes import string as string
 from minigraph.graph.dtypes import uint16 as uint16
 from minigraph.graph.dtypes import uint8 as uint8
 from minigraph.graph import errors as errors
+from minigraph.graph.errors import OpError as OpError
 from minigraph.graph.graph import Graph as Graph
 from minigraph.graph.graph import get_default_graph as get_default_graph
 from minigraph.graph.graph import reset_default_graph as reset_default_graph
@@ -294,6 +300,7 @@ half = float16
 double = float64
 all_variables = global_variables
 initialize_all_variables = global_variables_initializer
+lin_space = linspace
 initialize_local_variables = local_variables_initializer
 batch_matrix_determinant = matrix_determinant
 batch_matrix_diag = matrix_diag

@@ -13,7 +13,7 @@ from minigraph.namespace import publish
 from minigraph.ops.rules import require
 from minigraph.ops.weighting import broadcast_weights, lined_up, without_extra_axis
 
-__all__ = ["accuracy", "mean", "mean_absolute_error", "mean_squared_error"]
+__all__ = ["accuracy", "mean", "mean_absolute_error", "mean_squared_error", "precision", "recall"]
 
 
 def _tally(name: str) -> tf.Variable:
@@ -99,6 +99,38 @@ def mean_squared_error(
     return mean(
         tf.squared_difference(y, guess), weights, metrics_collections, updates_collections, name or "mean_squared_error"
     )
+
+
+def _among(chosen: Tensor, values: Tensor, weights: TensorLike) -> tuple[Tensor, Tensor]:
+    """Values of 0 or 1, with weights that count only the chosen ones."""
+    values, chosen = (tf.cast(tf.cast(flags, tf.bool), tf.float32) for flags in (values, chosen))
+    return values, chosen if weights is None else chosen * _spread(weights, chosen)
+
+
+def precision(
+    labels: TensorLike,
+    predictions: TensorLike,
+    weights: TensorLike = None,
+    metrics_collections: Any = None,
+    updates_collections: Any = None,
+    name: str | None = None,
+) -> tuple[Tensor, Tensor]:
+    """The share of the positive predictions that are right."""
+    y, guess = _paired(labels, predictions)
+    return mean(*_among(guess, y, weights), metrics_collections, updates_collections, name or "precision")
+
+
+def recall(
+    labels: TensorLike,
+    predictions: TensorLike,
+    weights: TensorLike = None,
+    metrics_collections: Any = None,
+    updates_collections: Any = None,
+    name: str | None = None,
+) -> tuple[Tensor, Tensor]:
+    """The share of the positive labels that are predicted."""
+    y, guess = _paired(labels, predictions)
+    return mean(*_among(y, guess, weights), metrics_collections, updates_collections, name or "recall")
 
 
 publish(__name__)

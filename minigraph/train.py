@@ -20,6 +20,9 @@ from optim import (  # noqa: E402
     Optimizer,
     RMSPropOptimizer,
     exponential_decay,
+    inverse_time_decay,
+    natural_exp_decay,
+    piecewise_constant,
 )
 
 if TYPE_CHECKING:  # at run time these load on first use
@@ -27,6 +30,7 @@ if TYPE_CHECKING:  # at run time these load on first use
     from minigraph.storage.saver import (
         NewCheckpointReader,
         Saver,
+        SaverDef,
         checkpoint_exists,
         get_checkpoint_state,
         latest_checkpoint,
@@ -37,11 +41,11 @@ if TYPE_CHECKING:  # at run time these load on first use
     from minigraph.variables.averages import ExponentialMovingAverage
 
 __all__ = [
-    "AdadeltaOptimizer", "AdagradOptimizer", "AdamOptimizer", "ExponentialMovingAverage",
-    "GradientDescentOptimizer", "MomentumOptimizer",
-    "NewCheckpointReader", "Optimizer", "RMSPropOptimizer", "Saver", "checkpoint_exists", "create_global_step",
-    "exponential_decay", "get_checkpoint_state", "get_global_step", "get_or_create_global_step", "global_step",
-    "latest_checkpoint", "list_variables", "load_checkpoint", "load_variable", "summary_iterator",
+    "AdadeltaOptimizer", "AdagradOptimizer", "AdamOptimizer", "ExponentialMovingAverage", "GradientDescentOptimizer",
+    "MomentumOptimizer", "NewCheckpointReader", "Optimizer", "RMSPropOptimizer", "Saver", "SaverDef",
+    "checkpoint_exists", "create_global_step", "exponential_decay", "get_checkpoint_state", "get_global_step",
+    "get_or_create_global_step", "global_step", "inverse_time_decay", "latest_checkpoint", "list_variables",
+    "load_checkpoint", "load_variable", "natural_exp_decay", "piecewise_constant", "summary_iterator",
 ]  # fmt: skip
 
 publish(

@@ -7,7 +7,7 @@ from optim.gradient_descent import GradientDescentOptimizer
 from optim.momentum import MomentumOptimizer
 from optim.optimizer import Optimizer
 from optim.rmsprop import RMSPropOptimizer
-from optim.schedules import exponential_decay
+from optim.schedules import exponential_decay, inverse_time_decay, natural_exp_decay, piecewise_constant
 
 __all__ = [
     "AdadeltaOptimizer",
@@ -18,4 +18,7 @@ __all__ = [
     "Optimizer",
     "RMSPropOptimizer",
     "exponential_decay",
+    "inverse_time_decay",
+    "natural_exp_decay",
+    "piecewise_constant",
 ]

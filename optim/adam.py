@@ -42,7 +42,7 @@ class AdamOptimizer(Optimizer):
     def _prepare(self) -> None:
         """Both means start at zero, so early on they are too small. Correct for that in the rate."""
         power1, power2 = (power.read_value() for power in self._powers[tf.get_default_graph()])
-        (rate,) = settings(power1, learning_rate=self._lr)
+        rate, power1 = settings(power2, learning_rate=self._lr, beta1_power=power1)  # scripts write beta1=0, an int
         self._corrected_rate = rate * tf.sqrt(1 - power2) / (1 - power1)
 
     def _apply_sparse(self, grad: tf.IndexedSlices, var: tf.Variable) -> Any:

@@ -1,6 +1,6 @@
 """What all optimizers share: ask for the gradients, then build the ops that move each variable."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set, ValuesView
 from typing import Any
 
 import minigraph as tf
@@ -67,6 +67,7 @@ class Optimizer:
         if not loss.dtype.is_floating:
             raise ValueError(f"The loss must be floating point, but '{loss.name}' is {loss.dtype.name}.")
         trainable = loss.graph.get_collection(tf.GraphKeys.TRAINABLE_VARIABLES)
+        var_list = list(var_list) if isinstance(var_list, Iterator | Set | ValuesView) else var_list
         variables = trainable if var_list is None else tf.nest.flatten(var_list)
         if not variables:
             raise ValueError("No variables to optimize. What should be learned must be a tf.Variable.")

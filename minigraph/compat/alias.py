@@ -28,6 +28,7 @@ _ELSEWHERE = {
     "minigraph.errors": "python.framework.errors python.framework.errors_impl",
     "minigraph.nn": "python.ops.nn python.ops.nn_ops",
     "minigraph.train": "python.training.optimizer python.training.saver",
+    "minigraph.variables.averages": "python.training.moving_averages",
     "minigraph.logging": "python.platform.tf_logging",
     "minigraph.contrib.layers": "contrib.layers.python.layers.layers contrib.layers.python.layers.initializers "
     "contrib.layers.python.layers.regularizers",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import minigraph as tf
@@ -60,6 +61,9 @@ def fully_connected(
     with _scope(inputs, scope, "fully_connected", reuse) as x:
         y = affine(x, num_outputs, weights, biases if biases_initializer and not normalizer_fn else None)
         return _finished(y, outputs_collections, activation_fn, normalizer_fn, normalizer_params)
+
+
+linear = partial(fully_connected, activation_fn=None)
 
 
 def conv2d(

@@ -74,10 +74,18 @@ contrib_layers = _namespace(
     "contrib.layers",
     {
         "compat.contrib_layers": "avg_pool2d batch_norm conv2d convolution2d=conv2d dropout flatten fully_connected "
-        "max_pool2d",
+        "linear max_pool2d",
         "compat.named_initializers": "variance_scaling_initializer xavier_initializer "
         "xavier_initializer_conv2d=xavier_initializer",
         "compat.regularizers": "apply_regularization l1_l2_regularizer l1_regularizer l2_regularizer sum_regularizer",
     },
 )
-contrib = _namespace("contrib", {"compat.homes": "layers=contrib_layers"})
+contrib_framework = _namespace(
+    "contrib.framework",
+    {
+        "": "get_model_variables=model_variables is_tensor nest",
+        "variables.global_step": "create_global_step get_global_step get_or_create_global_step",
+    },
+)
+contrib = _namespace("contrib", {"compat.homes": "framework=contrib_framework layers=contrib_layers"})
+test = _namespace("test", {"compat.odds_and_ends": "gpu_device_name is_built_with_cuda is_gpu_available"})

@@ -5,6 +5,7 @@ from minigraph.namespace import table
 OLD_NAMES = table(
     {
         "": "mul=multiply sub=subtract neg=negative inv=reciprocal floormod=mod half=float16 double=float64 "
+        "lin_space=linspace "
         "reverse_v2=reverse all_variables=global_variables initialize_all_variables=global_variables_initializer "
         "initialize_variables=variables_initializer initialize_local_variables=local_variables_initializer "
         "batch_cholesky=cholesky batch_matrix_inverse=matrix_inverse "

@@ -41,7 +41,8 @@ def to_array(value: Any, dtype: DType | None = None) -> Array:
     if dtype is dtypes.string or (dtype is None and kind in "OSU"):
         return to_strings(value)
 
-    from_numpy = hasattr(value, "__array__")
+    is_list_of_arrays = array.ndim > 1 and isinstance(value, list | tuple) and isinstance(value[0], np.ndarray)
+    from_numpy = is_list_of_arrays or hasattr(value, "__array__")
     if dtype is None:
         if not from_numpy and kind == "f":
             dtype = dtypes.float32

@@ -46,6 +46,9 @@ class DType:
 
     __hash__ = object.__hash__
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return as_dtype, (self.name,)  # so that a copy, or a pickle read back, is this same object
+
     def __str__(self) -> str:
         return f"<dtype: '{self.name}'>"
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any
 
 from minigraph.graph.defaults import pushed, stacks
@@ -23,6 +23,7 @@ class Context(threading.local):
 
     scope = ""  # the prefix of its name
     control_inputs: list[Operation] = []  # noqa: RUF012, replaced and never changed, so ops share it
+    device = ""
     block: Block | None = None
     step: BackwardStep | None = None
     variable_scope: Any = None
@@ -177,8 +178,10 @@ class Graph:
         return self.context.changed(control_inputs=list(dict.fromkeys([*self.context.control_inputs, *ops])))
 
     def device(self, device_name_or_function: Any) -> AbstractContextManager[None]:
-        """Everything runs on the CPU, so placement changes nothing."""
-        return nullcontext()
+        """Label the ops built inside. Everything runs on the CPU, so the label is only ever printed."""
+        name = device_name_or_function if isinstance(device_name_or_function, str) else ""
+        name = re.sub("(?i)/?(?:device:)?([cg]pu):", lambda short: f"/device:{short[1].upper()}:", name)
+        return self.context.changed(device=name)
 
 
 _global_graph = Graph()

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 class Tensor(Operand, Spec):
     """A handle on one output of an op. It has a dtype and a static shape, but no value."""
 
+    assign: Callable[..., Tensor]  # only a slice of a variable has this
+
     def __init__(self, op: Operation, value_index: int, spec: Spec) -> None:
         self.op = op
         self.graph = op.graph
@@ -31,6 +33,10 @@ class Tensor(Operand, Spec):
     @property
     def name(self) -> str:
         return f"{self.op.name}:{self.value_index}"
+
+    @property
+    def device(self) -> str:
+        return self.op.device
 
     def as_tensor(self) -> Tensor:
         return self
@@ -52,14 +58,14 @@ class Tensor(Operand, Spec):
         )
 
     def _dtype_name(self) -> str:
-        is_variable = self.holds_cell or self.op.type.startswith(
-            ("Assign", "ScatterUpdate", "ScatterAdd", "ScatterSub")
-        )
+        writes = ("Assign", "ScatterUpdate", "ScatterAdd", "ScatterSub", "StridedSliceAssign")
+        is_variable = self.holds_cell or self.op.type.startswith(writes)
         return (self.dtype.reference if is_variable else self.dtype).name
 
     def __str__(self) -> str:
         shape = "" if self.dims is None else f", shape={self.shape}"
-        return f'Tensor("{self.name}"{shape}, dtype={self._dtype_name()})'
+        device = self.device and f", device={self.device}"
+        return f'Tensor("{self.name}"{shape}, dtype={self._dtype_name()}{device})'
 
     def __repr__(self) -> str:
         return f"<tf.Tensor '{self.name}' shape={self.shape} dtype={self._dtype_name()}>"
@@ -68,7 +74,6 @@ class Tensor(Operand, Spec):
 class Operation:
     """A node: one use of an OpDef on particular inputs."""
 
-    device = ""
     returns_list = False  # the kernel returns a list of outputs, not just one
 
     def __init__(
@@ -85,6 +90,7 @@ class Operation:
         self.origin = origin
         self.outputs: list[Tensor] = []
         self.control_inputs = context.control_inputs  # ops that must run first, though no value is passed
+        self.device = context.device
         self.block = context.block  # the branch or loop body that this op is in, if any
         self.step = context.step  # for a gradient op, the backward step that built it
 
@@ -95,9 +101,12 @@ class Operation:
         return tuple(self.outputs)
 
     def get_attr(self, name: str) -> Any:
-        if name not in self.attrs:
-            raise ValueError(f"Op '{self.name}' has no attribute {name!r}. It has {sorted(self.attrs)}.")
-        return self.attrs[name]
+        from minigraph.storage.graphdef import attributes  # protobuf is slow to load
+
+        attrs = attributes(self)
+        if name not in attrs:
+            raise ValueError(f"Op '{self.name}' has no attribute {name!r}. It has {sorted(attrs)}.")
+        return attrs[name]
 
     @property
     def node_def(self) -> Any:

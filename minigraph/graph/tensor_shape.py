@@ -22,6 +22,8 @@ def as_size(value: Any) -> Size:
 def as_dims(shape: Any) -> Dims:
     if shape is None or isinstance(shape, TensorShape):
         return None if shape is None else shape.sizes
+    if isinstance(shape, str):
+        raise TypeError(f"Expected a shape, but got {shape!r}. If that is a name, write name={shape!r}.")
     return tuple(map(as_size, shape if hasattr(shape, "__iter__") else [shape]))
 
 
@@ -49,7 +51,7 @@ class Dimension:
     __mul__ = __rmul__ = _lifted(operator.mul)
     __sub__, __rsub__ = _lifted(operator.sub), _lifted(lambda a, b: b - a)
     __floordiv__, __rfloordiv__ = _lifted(operator.floordiv), _lifted(lambda a, b: b // a)
-    __mod__ = _lifted(operator.mod)
+    __mod__, __rmod__ = _lifted(operator.mod), _lifted(lambda a, b: b % a)
     __eq__, __ne__ = _lifted(operator.eq, False), _lifted(operator.ne, False)
     __lt__, __le__ = _lifted(operator.lt, False), _lifted(operator.le, False)
     __gt__, __ge__ = _lifted(operator.gt, False), _lifted(operator.ge, False)

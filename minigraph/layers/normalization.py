@@ -16,7 +16,7 @@ from minigraph.ops.basic import cast, identity
 from minigraph.ops.composing import counted_as, known_rank, refuse
 from minigraph.ops.rules import require
 from minigraph.ops.shaping import reshape, size
-from minigraph.variables.averages import assign_moving_average
+from minigraph.variables.averages import move_towards
 from minigraph.variables.variable import Variable
 
 
@@ -57,7 +57,7 @@ def normalized(
         else:
             mean, variance, to_remember = measured() if known else remembered
         pairs = [] if known is False else zip(averages, (mean, to_remember))
-        updates = [assign_moving_average(average, value, momentum) for average, value in pairs]
+        updates = [move_towards(average, value, momentum) for average, value in pairs]
     epsilon = max(epsilon, 1.001e-5) if fused else epsilon
     mean, variance, offset, scale = map(lined_up, (mean, variance, beta, gamma))
     return nn.batch_normalization(x, mean, variance, offset, scale, epsilon), updates

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+import minigraph as tf
 from minigraph.graph.build import convert_to_tensor
 from minigraph.graph.operand import TensorLike
 from minigraph.graph.scopes import GraphKeys, add_to_collection, control_dependencies, name_scope
@@ -48,7 +49,7 @@ class Weight:
             self.name,
             sizes,
             x.dtype,
-            self.initializer,
+            getattr(tf.initializers, self.initializer)() if isinstance(self.initializer, str) else self.initializer,
             None,
             self.trainable,
             self.collections,

@@ -17,6 +17,7 @@ from minigraph.graph.operand import TensorLike
 from minigraph.graph.tensor import Operation, Tensor
 from minigraph.ops.gathering import add_rows, check_indices
 from minigraph.ops.rules import require
+from minigraph.ops.slicing import decoded_index
 
 
 class Cell:
@@ -122,6 +123,8 @@ def assign(
     name: str | None = None,
 ) -> Tensor:
     """An op that sets a variable and gives its new value. Like any op, it does nothing until it is run."""
+    if isinstance(ref, Tensor) and "assign" in vars(ref):  # a slice of a variable
+        return ref.assign(value, name)
     cell = cell_of(ref)
     result = build(ASSIGN, cell, value, name=name, validate_shape=validate_shape is None or bool(validate_shape))
     if cell.dims is not None and result.dims != cell.dims and not result.op.attrs["validate_shape"]:
@@ -218,6 +221,29 @@ def scatter_sub(
     ref: TensorLike, indices: TensorLike, updates: TensorLike, use_locking: bool = False, name: str | None = None
 ) -> Tensor:
     return build(SCATTER_SUB, cell_of(ref), indices, updates, name=name)
+
+
+def replace_slice(cell: Cell, begin: Array, end: Array, strides: Array, value: Array, **masks: int) -> Array:
+    with cell.lock:
+        whole, index = np.array(cell.read()), decoded_index(begin, end, strides, masks)
+        require(whole[index].shape == value.shape)
+        whole[index] = value
+        cell.value = whole
+    return whole
+
+
+def _slice_assign_shape(variable: Spec, begin: Spec, end: Spec, strides: Spec, value: Spec, **masks: int) -> Spec:
+    return Spec(variable.dtype, variable.dims)
+
+
+_SLICE = {"ref": ANY, "begin": INDEX, "end": INDEX, "strides": INDEX, "value": ANY}
+SLICE_ASSIGN = _on_cell("StridedSliceAssign", replace_slice, _slice_assign_shape, "{0}[{1}:{2}] ← {4}", **_SLICE)
+
+
+def assign_slice(variable: TensorLike, part: Operation, value: TensorLike, name: str | None = None) -> Tensor:
+    """What `v[i].assign(value)` builds, where `part` is the op of v[i]. It gives the whole new value."""
+    cell, name = cell_of(variable), name or f"{part.name}/_assign"
+    return build(SLICE_ASSIGN, cell, *part.inputs[1:], value, name=name, **part.attrs)
 
 
 def has_value(cell: Cell) -> np.bool_:

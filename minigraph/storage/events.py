@@ -82,6 +82,10 @@ class FileWriter:
         """Write a `SessionLog`. One with the status START hides the later steps of a run that crashed."""
         self._write(Event(session_log=session_log), global_step)
 
+    def add_run_metadata(self, run_metadata: Any, tag: str, global_step: Any = None) -> None:
+        """Record that a run was traced. minigraph does not profile, so TensorBoard has no timings to show for it."""
+        self._write(Event(tagged_run_metadata={"tag": tag}), global_step)
+
     def add_event(self, event: Any) -> None:
         record = records.frame(event.SerializeToString())
         with self._lock:

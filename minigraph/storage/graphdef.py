@@ -35,7 +35,7 @@ DTYPES = {
 _FAMILIES: dict[str, dict[str, int]] = {
     "Sum Mean Max Min Prod ArgMax ArgMin ConcatV2 LinSpace Cumsum ReverseV2": {"T": 0, "Tidx": -1},
     "All Any Range": {"Tidx": -1},
-    "Slice StridedSlice": {"T": 0, "Index": 1},
+    "Slice StridedSlice StridedSliceAssign": {"T": 0, "Index": 1},
     "Select SelectV2 Split Conv2DBackpropInput ScalarSummary HistogramSummary ImageSummary": {"T": 1},
     "LogicalAnd LogicalOr LogicalNot MergeSummary": {},
     "Cast": {"SrcT": 0},
@@ -83,9 +83,9 @@ def node_def(op: Operation) -> Any:
 
 
 def _describe(op: Operation, node: Any) -> Any:
-    node.name, node.op = op.name, op.type
+    node.name, node.op, node.device = op.name, op.type, op.device
     node.input.extend(_input_names(op))
-    for key, value in _attributes(op).items():
+    for key, value in attributes(op).items():
         if key == "shape":
             _set_shape(node.attr[key].shape, value)
         elif isinstance(value, DType):
@@ -113,7 +113,8 @@ def _input_names(op: Operation) -> list[str]:
     return [tensor.name.removesuffix(":0") for tensor in inputs] + [f"^{each.name}" for each in control_inputs]
 
 
-def _attributes(op: Operation) -> dict[str, Any]:
+def attributes(op: Operation) -> dict[str, Any]:
+    """The op's own attributes, and those that TensorFlow adds, such as the dtype T."""
     attrs = {**_UNUSED.get(op.type, {}), **op.attrs}
     if op.inputs:
         attrs.update({key: op.inputs[place].dtype for key, place in _INPUT_TYPES.get(op.type, {"T": 0}).items()})

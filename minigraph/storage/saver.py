@@ -43,6 +43,12 @@ def _saved(prefix: str, when: float) -> _Saved:
     return _Saved(prefix, os.path.join(os.path.realpath(folder), name), when)
 
 
+class SaverDef:
+    """The values of a Saver's `write_version`, which chose between TensorFlow's own formats."""
+
+    V1, V2 = 1, 2
+
+
 class Saver:
     """Saves and restores variables by name: all global variables, a list of them, or a dict from names to them."""
 

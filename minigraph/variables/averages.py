@@ -17,20 +17,27 @@ from minigraph.variables.sharing import get_variable, variable_scope
 from minigraph.variables.variable import Variable, global_variables, trainable_variables
 
 
-def assign_moving_average(average: Variable, value: TensorLike, decay: TensorLike) -> Tensor:
+def assign_moving_average(
+    variable: Variable, value: TensorLike, decay: TensorLike, zero_debias: bool = True, name: str | None = None
+) -> Tensor:
+    """What hand-written batch normalization imports, from tensorflow.python.training.moving_averages."""
+    return (_assign_unbiased if zero_debias else move_towards)(variable, value, decay, name)
+
+
+def move_towards(average: Variable, value: TensorLike, decay: TensorLike, name: str | None = None) -> Tensor:
     """Move `average` by 1 − decay of the way to `value`."""
-    with name_scope("AssignMovingAvg") as scope:
+    with name_scope(name, "AssignMovingAvg") as scope:
         share = cast(convert_to_tensor(1.0 - decay, name="decay"), average.dtype)
         return assign_sub(average, (average - value) * share, name=scope)
 
 
-def _assign_unbiased(average: Variable, value: TensorLike, decay: Tensor) -> Tensor:
+def _assign_unbiased(average: Variable, value: TensorLike, decay: TensorLike, name: str | None = None) -> Tensor:
     """An average that starts at zero is too small by the factor 1 − decay ^ steps, so divide by that."""
     with variable_scope(average.op.name):
         biased = get_variable("biased", average.shape, average.dtype, zeros_initializer, trainable=False)
         steps = get_variable("local_step", [], average.dtype, zeros_initializer, trainable=False)
     shortfall = 1.0 - cast(decay, average.dtype) ** steps.assign_add(1.0)
-    result: Tensor = average.assign(assign_moving_average(biased, value, decay) / shortfall)
+    result: Tensor = average.assign(move_towards(biased, value, decay) / shortfall, name=name)
     return result
 
 
@@ -63,9 +70,7 @@ class ExponentialMovingAverage:
             updates = []
             for value in values:
                 unbias = self._zero_debias and not isinstance(value, Variable)
-                updates.append(
-                    (_assign_unbiased if unbias else assign_moving_average)(self._averages[value], value, decay)
-                )
+                updates.append((_assign_unbiased if unbias else move_towards)(self._averages[value], value, decay))
             return group(updates, name=scope)
 
     def _new_shadow(self, value: Any) -> Variable:

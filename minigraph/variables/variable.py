@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from minigraph.control_flow.cond import cond
@@ -69,6 +70,7 @@ class Variable(Operand):
             self._snapshot = identity(self.graph_element, "read")
 
             self.op, self.name = self.graph_element.op, self.graph_element.name
+            self.device = self.op.device
             self.dtype, self.dims = start.dtype.reference, sizes
             keys = [GraphKeys.GLOBAL_VARIABLES] if collections is None else list(collections)
             add_to_collections(keys + [GraphKeys.TRAINABLE_VARIABLES] * self.trainable, self)
@@ -120,6 +122,12 @@ class Variable(Operand):
         self, delta: TensorLike, use_locking: bool = False, name: str | None = None, read_value: bool = True
     ) -> Any:
         return _value_or_op(state.assign_sub(self, delta, name=name), read_value)
+
+    def __getitem__(self, key: Any) -> Tensor:
+        part = super().__getitem__(key)
+        if part.op.type == "StridedSlice":
+            part.assign = partial(state.assign_slice, self, part.op)
+        return part
 
     def __repr__(self) -> str:
         return f"<tf.Variable '{self.name}' shape={self.shape} dtype={self.dtype.name}>"

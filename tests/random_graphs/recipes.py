@@ -487,6 +487,13 @@ def scatter(g, function):
     return g.in_turn(f"tf.{function}({variable}, {indices}, {rows})")
 
 
+@recipe("StridedSliceAssign")
+def slice_assign(g):
+    variable = g.target(SIGNED, [1, 2])
+    row = g.like(variable, variable.shape[1:], frozen=True)
+    return g.in_turn(f"{variable}[:1].assign([{row}])")
+
+
 # Branches and loops
 
 
