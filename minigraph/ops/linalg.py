@@ -12,7 +12,8 @@ from minigraph.graph.opdef import Array, OpDef, Spec
 from minigraph.graph.operand import TensorLike
 from minigraph.graph.scopes import name_scope
 from minigraph.graph.tensor import Operation, Tensor
-from minigraph.ops.arithmetic import square
+from minigraph.ops.arithmetic import multiply_no_nan, square
+from minigraph.ops.basic import cast
 from minigraph.ops.composing import counted_as, like
 from minigraph.ops.creation import ones_like, zeros_like
 from minigraph.ops.diagonals import (
@@ -223,7 +224,9 @@ def svd_gradient(op: Operation, s_grad: Tensor | None, u_grad: Tensor | None, v_
     def through(own: Tensor, grad: Tensor, other: Tensor) -> Tensor:
         turn = matmul(own, grad, transpose_a=True)
         within = matmul(own, _inverse_gaps(square(s)) * (turn - matrix_transpose(turn))) * s[..., None, :]
-        return matmul(within + (grad - matmul(own, turn)) / s[..., None, :], other, transpose_b=True)
+        # A square `own` spans everything. What is left then is only rounding, which a tiny s would blow up.
+        left = (grad - matmul(own, turn)) * cast(shape(own)[-2] > shape(s)[-1], s.dtype)
+        return matmul(within + multiply_no_nan(1.0 / s[..., None, :], left), other, transpose_b=True)
 
     terms = [] if s_grad is None else [matmul(u * s_grad[..., None, :], v, transpose_b=True)]
     terms += [] if u_grad is None else [through(u, u_grad, v)]
