@@ -27,7 +27,7 @@ _ELSEWHERE = {
     "python.ops.state_ops python.ops.variables python.ops.variable_scope python.ops.gradients",
     "minigraph.errors": "python.framework.errors python.framework.errors_impl",
     "minigraph.nn": "python.ops.nn python.ops.nn_ops",
-    "minigraph.train": "python.training.optimizer python.training.saver",
+    "minigraph.train": "python.training.optimizer python.training.saver python.pywrap_tensorflow",
     "minigraph.variables.averages": "python.training.moving_averages",
     "minigraph.logging": "python.platform.tf_logging",
     "minigraph.contrib.layers": "contrib.layers.python.layers.layers contrib.layers.python.layers.initializers "

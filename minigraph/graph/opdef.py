@@ -64,7 +64,9 @@ class OpDef:
     def __post_init__(self) -> None:
         if not (isinstance(self.inputs, Mapping) and all(isinstance(kind, Kind) for kind in self.inputs.values())):
             raise TypeError('inputs maps each name to a kind, as in {"a": tf.dtypes.FLOAT, "b": tf.dtypes.FLOAT}.')
-        defined_in = sys._getframe(2).f_globals.get("__name__", "")
+        caller = sys._getframe(2)
+        while (defined_in := caller.f_globals.get("__name__", "")) == "dataclasses" and caller.f_back:
+            caller = caller.f_back  # look past replace()
         object.__setattr__(self, "is_users", not defined_in.startswith("minigraph."))
         if not self.is_users:
             OPS[self.type] = self
