@@ -1,7 +1,7 @@
 """Every op in the registry, one at a time. An op without a recipe in random_graphs/recipes.py fails."""
 
-import subprocess
-import sys
+import importlib
+import pkgutil
 from functools import cache
 from random import Random
 
@@ -11,20 +11,14 @@ from random_graphs.recipes import BUILT_BY, RECIPES
 from random_graphs.writer import Style, write
 
 import minigraph as tf
+from minigraph.graph.opdef import OPS, not_differentiable
 
-LIST_THE_OPS = """
-import importlib, pkgutil, minigraph
-for module in pkgutil.walk_packages(minigraph.__path__, "minigraph."):
+for module in pkgutil.walk_packages(tf.__path__, "minigraph."):  # an op is registered when its file loads
     if not module.name.endswith("__main__"):
         importlib.import_module(module.name)
-from minigraph.graph.opdef import OPS, not_differentiable
-print(*sorted(OPS))
-print(*sorted(type for type in OPS if OPS[type].gradient not in (None, not_differentiable)))
-"""
-# In a process of its own, because tests and lessons add ops to the registry too.
-TYPES, WITH_RULES = map(
-    str.split, subprocess.check_output([sys.executable, "-c", LIST_THE_OPS], text=True).splitlines()
-)
+
+TYPES = sorted(OPS)
+WITH_RULES = [type for type in TYPES if OPS[type].gradient not in (None, not_differentiable)]
 COMPOSED = [name for name in RECIPES if name.islower()]
 MOST_TRIES = 200
 

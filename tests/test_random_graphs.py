@@ -15,6 +15,7 @@ from random_graphs.writer import Style, Writer, write
 import minigraph as tf
 from minigraph import autodiff
 from minigraph.graph.opdef import OPS, Spec
+from minigraph.ops import reductions
 from minigraph.runtime.fast import buffers
 
 SMOOTH = st.builds(Style, smooth=st.just(True), racy=st.booleans())
@@ -62,6 +63,16 @@ def test_a_trace_agrees_with_a_run(source):
     checks.check_trace(source)
 
 
+@pytest.mark.parametrize("owner", ["If", "While", "Scan"])
+def test_waiting_for_a_branch_or_loop_runs_its_writes(owner):
+    sources = [write(Random(seed), Style(), ["AssignAdd", owner]) for seed in range(60)]
+    writing = [source for source in sources if "    return after(" in source]
+    assert len(writing) >= 10
+    for source in writing:
+        print(source, end="\n\n")
+        checks.check_effects(source)
+
+
 def test_most_random_gradients_are_really_checked():
     """A graph that is refused, has no gradient or sits on a kink proves nothing."""
     checked = [checks.check_gradients(write(Random(seed), Style(smooth=True)), orders=1) for seed in range(60)]
@@ -98,7 +109,7 @@ WRONG_RULES = {
     "the incoming gradient left out": ("Sin", lambda op, grad: [tf.cos(op.inputs[0])], "order 1"),
     "the second input left out": ("Mul", lambda op, grad: [grad * op.inputs[1]], "order 1"),
     "a reshape for a transpose": ("Transpose", lambda op, grad: [tf.reshape(grad, tf.shape(op.inputs[0]))], "order 1"),
-    "a mean as a sum": ("Mean", OPS["Sum"].gradient, "order 1"),
+    "a mean as a sum": ("Mean", reductions.sum_gradient, "order 1"),
     "right only once": ("Exp", lambda op, grad: [grad * tf.stop_gradient(op.outputs[0])], "order 2"),
 }
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from minigraph.graph import dims, dtypes
 from minigraph.graph.build import build, convert_to_tensor
 from minigraph.graph.dtypes import ANY, AXIS, FLOAT, INDEX, DType
-from minigraph.graph.opdef import Array, OpDef, Spec, not_differentiable, same_as_input
+from minigraph.graph.opdef import Array, OpDef, Spec, not_differentiable
 from minigraph.graph.operand import Operand, TensorLike
 from minigraph.graph.scopes import graph_of, name_scope
 from minigraph.graph.tensor import Tensor
@@ -138,7 +137,9 @@ def shuffled(x: Array, state: Stream) -> Array:
 
 
 # Its result does vary with its input, so asking for a gradient is an error, as in TensorFlow.
-SHUFFLE = replace(_random_op("RandomShuffle", shuffled, same_as_input, "shuffle({0})", value=ANY), gradient=None)
+SHUFFLE = OpDef(
+    "RandomShuffle", shuffled, inputs={"value": ANY}, formula="shuffle({0})", fresh=True, stateful=True, state=Stream
+)
 
 
 def random_shuffle(value: TensorLike, seed: int | None = None, name: str | None = None) -> Tensor:

@@ -263,6 +263,7 @@ def index_of_smallest(x: Array, axis: Array, output_type: DType) -> Array:
 def _index_shape(x: Spec, axis: Spec, output_type: DType) -> Spec:
     if output_type not in INDEX.allowed:
         raise TypeError("output_type must be int32 or int64.")
+    require(x.dims != (), "a scalar has no axis to look along")
     if known_int(axis, "axis") is None and x.dims:
         return Spec(output_type, (None,) * (len(x.dims) - 1))
     return Spec(output_type, _reduced(x, axis, keep_dims=False).dims)

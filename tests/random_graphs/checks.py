@@ -337,3 +337,10 @@ def _dense(gradient):
     dense = np.zeros(gradient.dense_shape, gradient.values.dtype)
     np.add.at(dense, gradient.indices, gradient.values)
     return dense
+
+
+def check_effects(source):
+    """Waiting for a result changes the variables just as fetching it does."""
+    script = built(source)
+    if script and not isinstance(fetched := attempt(script.effects, True), dict):
+        assert_same(script.effects(), fetched, "the variables")

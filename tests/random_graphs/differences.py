@@ -31,7 +31,8 @@ def same_values(ours, theirs, dtypes):
 
 
 def line_of(source, name):
-    return re.search(rf"^{name.split('[')[0]} = (.*)", source, re.MULTILINE)[1]
+    found = re.search(rf"^{name.split('[')[0]} = (.*)", source, re.MULTILINE)
+    return found[1] if found else name
 
 
 def _refusals(stage, ours, theirs):
@@ -92,7 +93,8 @@ def compare(source, ours, theirs):
         yield from _refusals("build", ours, theirs)
         return
     yield from _static(source, ours["static"], theirs["static"])
-    stages = [*zip(["run"] * 4, ours["runs"], theirs["runs"]), ("gradient", ours["gradients"], theirs["gradients"])]
+    stages = [("run", *pair) for pair in zip(ours["runs"], theirs["runs"])]
+    stages += [("run", ours["effects"], theirs["effects"]), ("gradient", ours["gradients"], theirs["gradients"])]
     for stage, mine, other in stages:
         if refused(mine) or refused(other):
             found = list(_refusals(stage, mine, other))
@@ -124,6 +126,8 @@ EXPLAINED = {
         (THEY, r"must be rank 0 but is rank 1 for '\S*(Arg|concat|Switch)", ""),  # [n] for n
         (THEY, "'num_upper' of 'MatrixBandPart' Op has type", ""),  # a Python int with an int32 tensor
         (THEY, "ScatterNd|node GatherNd", r"_nd\("),  # a lone index, or an empty one
+        (THEY, r"dim must be a scalar|must be rank 1 but is rank 2 for '\S*(ones|zeros)", ""),  # [n] for n
+        (THEY, "Input must be at least rank 1, got 0.*Diag", ""),
         (THEY, "WhereOp : Unhandled input dimensions: 0", ""),
     ],
     "minigraph handles an empty tensor that TensorFlow refuses": [
@@ -131,27 +135,32 @@ EXPLAINED = {
         (THEY, r"is not in \[0, 0\).*SegmentSum_grad|delta != 0.*TopKV2_grad", ""),
     ],
     "TensorFlow does not check the shapes when a result is empty": [
-        (WE, r"\(BroadcastTo\): shapes.*\b0\b|Pool\): a window of \d does not fit", ""),
+        (WE, r"\(BroadcastTo\): shapes.*\b0\b|(Pool|Conv2D)\): a window of \d does not fit", ""),
+        (WE, r"the images have \d channels.*float\d+ \(0,", ""),
     ],
     "TensorFlow works out a size from an empty axis, from a constant's values or from a second input": [
         (LESS, r"^tf.(reshape|tile|matrix_diag_part|matrix_set_diag|nn.softmax_cross_entropy)", ""),
+        (LESS, "", r"tf.(unique|where|boolean_mask)\("),
     ],
     "a loop variable that the loss ignores has a gradient of None on one side and zeros on the other": [
         ("gradient: None for zeros", "", r"while_loop|fold|scan|map_fn"),
     ],
     "no gradient passes through scatter_update, where TensorFlow raises": [(THEY, "No gradient.*ScatterUpdate", "")],
     "TensorFlow's fault: it cannot build some gradients through loops": [
-        (THEY, "b_switch was passed float|Mismatched parent frames", ""),
+        (THEY, "b_switch was passed float|Mismatched parent frames|type=IndexedSlices.*b_switch", ""),
     ],
     "TensorFlow's fault: it takes a split's fed axis to be the last": [
         ("static", "^" + FED_SPLIT, ""),
-        (THEY, "Incompatible shapes", FED_SPLIT),
+        (THEY, "Incompatible shapes|can't split axis", FED_SPLIT),
     ],
     "TensorFlow's fault: the gradient of matrix_inverse ignores adjoint": [
         ("gradient$", "", r"matrix_inverse[^\n]*, True\)"),
     ],
     "TensorFlow's fault: pad gives constant_values no gradient": [("gradient", "", "constant_values=[xtp]")],
-    "minigraph draws no float16 numbers": [(WE, "cannot draw float16", "")],
+    "TensorFlow's fault: a mean of small integers overflows": [("value", r"^tf.reduce_mean.*(uint8|int16)", "")],
+    "minigraph draws no float16 numbers, and scatters no strings or Booleans": [
+        (WE, r"cannot draw float16|\(ScatterNd\): updates must be a number", ""),
+    ],
     "minigraph's einsum, and its sort along an axis, need a static rank": [(WE, "needs to know how many axes", "")],
 }
 

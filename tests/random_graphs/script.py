@@ -98,6 +98,15 @@ class Script:
             session.run([variable.initializer for variable in variables], feeds or self.feeds)
         return session
 
+    def effects(self, fetch=False, config=None):
+        """The variables after a run that only waits for the results, or that fetches them."""
+        results = list(self.results().values())
+        with self.graph.as_default():
+            wait = self.tf.group(*results)
+        session = self.session(config=config)
+        session.run([wait, results if fetch else []], self.feeds)
+        return session.run(self.graph.get_collection("variables"))
+
     def resized(self, sizes):
         """The feeds, with some of the open sizes changed. The graph may or may not accept them."""
         feeds = {}
@@ -135,12 +144,15 @@ def outcome(tf, source, config=None):
         fetches = {f"gradient {place}": grad for place, grad in found.items() if grad is not None}
         return run(fetches, script.feeds)
 
+    def effects():
+        return {f"variable {place}": value for place, value in enumerate(script.effects(config=config))}
+
     session = attempt(script.session, None, config)
     if isinstance(session, dict):
         return session
     runs = [attempt(run, results, script.feeds, session) for _ in range(2)]
     runs += [attempt(run, results, script.resized(sizes)) for sizes in RESIZINGS]
-    return {"static": static, "runs": runs, "gradients": attempt(gradients)}
+    return {"static": static, "runs": runs, "gradients": attempt(gradients), "effects": attempt(effects)}
 
 
 def main(scripts, first, outcomes):

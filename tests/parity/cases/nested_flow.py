@@ -145,3 +145,50 @@ def graph_seed_reaches_draws_inside(tf):
     other = tf.cond(tf.constant(False), lambda: x * 2, lambda: x + tf.random_normal([8]))
     walk = tf.while_loop(lambda i, a: i < 3, lambda i, a: (i + 1, a + tf.random_normal([8])), (0, x))
     return _run(tf, [dropped, other, walk], times=2)
+
+
+def moving_average_updated_in_a_branch(tf):
+    """The batch normalisation that many scripts write for themselves."""
+    x, training, scale = tf.placeholder(tf.float32, [None, 2]), tf.placeholder(tf.bool), tf.Variable([1.0, 2.0])
+    moments = tf.nn.moments(x * scale, [0])
+    average = tf.train.ExponentialMovingAverage(0.5)
+
+    def update():
+        with tf.control_dependencies([average.apply(moments)]):
+            return tuple(tf.identity(moment) for moment in moments)
+
+    mean, variance = tf.cond(training, update, lambda: tuple(average.average(moment) for moment in moments))
+    y = tf.nn.batch_normalization(x * scale, mean, variance, 0.0, 1.0, 0.5)
+    fetches, sess = [y, tf.gradients(y**3, scale)], tf.Session()
+    sess.run(tf.global_variables_initializer())
+    batch = [[1.0, 2.0], [3.0, 1.0], [0.0, 0.5]]
+    return [sess.run(fetches, {x: batch, training: flag}) for flag in (True, False, True, True, False)]
+
+
+def recurrent_layer_made_inside_a_scan(tf):
+    def cell(state, row):
+        start = tf.glorot_uniform_initializer(seed=1)
+        return tf.layers.dense(tf.concat([state, row], 1), 2, tf.tanh, kernel_initializer=start)
+
+    inputs = tf.constant(np.sin(np.arange(24)).reshape(4, 2, 3), tf.float32)
+    loss = tf.reduce_mean(tf.square(tf.scan(cell, inputs, tf.zeros([2, 2])) - 0.5))
+    return _run(tf, [loss, tf.train.AdamOptimizer(0.1).minimize(loss)], times=5)
+
+
+def gradient_in_a_branch_through_a_branch_outside(tf):
+    x = tf.constant(2.0)
+    y = tf.cond(x > 0.0, lambda: tf.sin(x) * x, lambda: x)
+    return _run(tf, tf.cond(x > 1.0, lambda: tf.gradients(y * y, x)[0], lambda: x))
+
+
+def stop_gradients_outside_a_branch(tf):
+    x = tf.constant(2.0)
+    square = x * x
+    return _run(tf, tf.cond(x > 0.0, lambda: tf.gradients(square * x, x, stop_gradients=square)[0], lambda: x))
+
+
+def loop_variables_in_a_dict(tf):
+    def step(i, state):
+        return i + 1, {"b": state["a"], "a": state["a"] + state["b"]}
+
+    return _run(tf, tf.while_loop(lambda i, state: i < 5, step, (0, {"a": 1, "b": 0})))
