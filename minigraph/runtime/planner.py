@@ -73,7 +73,8 @@ class _Planner:
         ops = [op for op in ancestors(roots, self._needed_inputs) if not self._is_given(op)]
         self.planned = set(ops)
         self.used: set[Spec] = {tensor for op in ops for tensor in op.inputs}
-        self.used.update(tensor for fetch in fetches for tensor in getattr(fetch, "outputs", [fetch]))
+        awaited = [*fetches, *(earlier for op in ops for earlier in op.control_inputs)]  # a cond's branch must run
+        self.used.update(tensor for element in awaited for tensor in getattr(element, "outputs", [element]))
         for op in ops:
             self._add(op)
 
