@@ -115,7 +115,7 @@ EXPLAINED = {
     "both refuse, one while building and one while running": [("one refuses while building", "", "")],
     "both refuse, with different types of error": [
         ("build: (Value|Type)Error for (Value|Type|Index|InvalidArgument)Error", "", ""),
-        ("run: InvalidArgumentError for UnimplementedError", "grouped convolutions", ""),
+        ("run: InvalidArgumentError for UnimplementedError", "grouped convolutions|sliced l-value", ""),
     ],
     "minigraph has a kernel for a dtype that TensorFlow lacks": [(THEY, "not in list of allowed|No OpKernel", "")],
     "minigraph does without a static rank or shape that TensorFlow needs": [
@@ -123,10 +123,14 @@ EXPLAINED = {
     ],
     "minigraph accepts a harmless argument that TensorFlow refuses": [
         (THEY, "Requires start <= limit.*softmax_cross", ""),  # a negative axis other than -1
-        (THEY, r"must be rank 0 but is rank 1 for '\S*(Arg|concat|Switch)", ""),  # [n] for n
+        (THEY, r"must be rank 0 but is rank 1 for '\S*(Arg|concat|Switch|Gather)", ""),  # [n] for n
         (THEY, "'num_upper' of 'MatrixBandPart' Op has type", ""),  # a Python int with an int32 tensor
         (THEY, "ScatterNd|node GatherNd", r"_nd\("),  # a lone index, or an empty one
-        (THEY, r"dim must be a scalar|must be rank 1 but is rank 2 for '\S*(ones|zeros)", ""),  # [n] for n
+        (
+            THEY,
+            r"dim must be a scalar|\(1,\) must have rank 0|must be rank 1 but is rank 2 for '\S*(ones|zeros)",
+            "",
+        ),  # [n] for n
         (THEY, "Input must be at least rank 1, got 0.*Diag", ""),
         (THEY, "WhereOp : Unhandled input dimensions: 0", ""),
     ],
@@ -145,9 +149,16 @@ EXPLAINED = {
     "a loop variable that the loss ignores has a gradient of None on one side and zeros on the other": [
         ("gradient: None for zeros", "", r"while_loop|fold|scan|map_fn"),
     ],
-    "no gradient passes through scatter_update, where TensorFlow raises": [(THEY, "No gradient.*ScatterUpdate", "")],
+    "no gradient passes through scatter_update or a slice's assign, where TensorFlow raises": [
+        (THEY, "No gradient.*(ScatterUpdate|StridedSliceAssign)", ""),
+    ],
+    "minigraph computes all that a cond or loop captures, even for a result that is not used": [
+        ("run: only minigraph", r"^Cannot run '\w+/[^']*' \(\w+\): shapes", r"\n +t\d+ = tf.(cond|while_loop)"),
+    ],
     "TensorFlow's fault: it cannot build some gradients through loops": [
         (THEY, "b_switch was passed float|Mismatched parent frames|type=IndexedSlices.*b_switch", ""),
+        (THEY, "gradients/f_count.*different while loops", ""),
+        ("gradient: only TensorFlow", r"out of range \[0, 0\)", "while_loop"),  # a sparse gradient after no turns
     ],
     "TensorFlow's fault: it takes a split's fed axis to be the last": [
         ("static", "^" + FED_SPLIT, ""),

@@ -197,7 +197,7 @@ class Writer:
         returned = finish(*parameters)
         if self.last_write is not turn:
             self.wrote = True
-            returned = [f"after([{self.last_write[0]}], lambda: tf.identity({result}))" for result in returned]
+            returned = [f"after([{', '.join(self.last_write)}], lambda: tf.identity({x}))" for x in returned]
         name, body = self.name("f"), "\n".join([*self.lines, f"return {', '.join(map(str, returned))}"])
         self.pool, self.lines, self.last_write, self.depth = outside, lines, last_write, self.depth - 1
         self.pending.append(f"def {name}({', '.join(map(str, parameters))}):\n{textwrap.indent(body, '    ')}")
@@ -239,7 +239,7 @@ class Writer:
         name = self.name("t")
         source, wrote = "\n".join([*self.pending, f"{name} = {call}"]), self.wrote or call.startswith("after(")
         self.pending, self.wrote = outer
-        values = None
+        earlier, values = [] if call.startswith("after(") else self.last_write, None
         with suppress(Exception):
             self.scratch.extend(source)
             tensors = {key: tensor for key, tensor in self.scratch.results().items() if key.split("[")[0] == name}
@@ -248,7 +248,8 @@ class Writer:
             self.lines.append(source)
         for key, value in (values or {}).items():
             value, tensor = np.asarray(value), tensors[key]
-            self.last_write = [key] if wrote else self.last_write
+            # A branch or loop may skip its writes, and then it does not wait for the one before.
+            self.last_write = [*earlier, key] if wrote else self.last_write
             tame = value.dtype.kind not in "fi" or np.all(np.abs(value.astype(float)) < 100)
             if tame and value.size < 10_000 and value.ndim < 5:
                 static = None if tensor.dims is None else list(tensor.dims)
