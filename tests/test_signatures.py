@@ -12,7 +12,7 @@ import minigraph as tf
 TOOLS = runpy.run_path(str(Path(__file__).parent / "parity" / "signatures.py"))
 RECORDED = json.loads(TOOLS["RECORD"].read_bytes())
 
-NEVER_CALLED_BY_SCRIPTS = {"DType", "Operation", "Tensor", "VariableScope", "Graph.as_graph_element"}
+NEVER_CALLED_BY_SCRIPTS = {"DType", "OpError", "Operation", "Tensor", "VariableScope", "Graph.as_graph_element"}
 OWN_DEFAULTS = {"synchronization", "aggregation", "unconnected_gradients"}  # TensorFlow's are enums
 
 IGNORED = {
