@@ -19,7 +19,9 @@ def examples(page):
 def test_examples_run(page, tmp_path):
     script = tmp_path / "example.py"
     script.write_text("\n".join(examples(page)), encoding="utf-8")
-    done = subprocess.run([sys.executable, script], cwd=tmp_path, input="continue\n" * 20, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, script], cwd=tmp_path, input="continue\n" * 20, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr
 
 

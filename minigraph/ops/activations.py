@@ -19,6 +19,7 @@ from minigraph.ops.creation import zeros_like
 from minigraph.ops.functions import sigmoid
 from minigraph.ops.logic import where_v2
 from minigraph.ops.rules import Gradients, binary, require
+from minigraph.ops.summing import add_up
 
 
 def _activation(type: str, kernel: Any, gradient: Any, formula: str, kind: Any = FLOAT) -> OpDef:
@@ -188,7 +189,7 @@ def bias_add(value: TensorLike, bias: TensorLike, data_format: str | None = None
 
 
 def half_sum_of_squares(x: Array) -> Array:
-    return np.add.reduce(np.square(x), None) / 2
+    return add_up(np.square(x), tuple(range(x.ndim))) / 2
 
 
 def _scalar(x: Spec) -> Spec:

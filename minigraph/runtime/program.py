@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from minigraph.graph.dims import Dims
+from minigraph.graph.dims import Dims, count
 from minigraph.runtime.emit import emit
 from minigraph.runtime.plan import Plan, walk
 from minigraph.runtime.user_ops import with_checks
@@ -15,6 +15,7 @@ Form = Callable[..., list[Any]]
 
 class Program:
     walks_first = 2  # runs before any code is generated
+    many_elements = 2**21  # an argument this large is worth generating code for at once, to save memory
     most_forms = 8  # sets of argument shapes that get code of their own; all others share one form
     most_steps = 20_000  # Python needs too much memory to compile a longer function
 
@@ -33,7 +34,8 @@ class Program:
         if self.check:
             self.check(shapes)
         self.runs += 1
-        if self.runs <= self.walks_first or len(self.plan.steps) > self.most_steps:
+        large = any((count(shape) or 0) >= self.many_elements for shape in shapes)
+        if (self.runs <= self.walks_first and not large) or len(self.plan.steps) > self.most_steps:
             return partial(walk, self.checked_plan)
         key = shapes if len(self.forms) < self.most_forms else None
         if key not in self.forms:

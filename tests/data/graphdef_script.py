@@ -4,7 +4,7 @@ import tensorflow as tf
 
 x = tf.placeholder(tf.float32, [None, 2], name="x")
 w = tf.Variable(tf.zeros([2, 2]), name="w")
-y = tf.nn.relu(tf.matmul(x, w) + [0.1, 2.0]) * 0.1  # noqa: RUF005
+y = tf.nn.relu(tf.matmul(x, w) + [0.1, 2.0]) * 0.1
 tf.summary.scalar("loss", tf.reduce_mean(tf.cast(y, tf.float64)))
 tf.equal(tf.argmax(tf.concat([x, y], 0), 1), 1)
 tf.reshape(tf.transpose(w, [1, 0]), [-1])[0]

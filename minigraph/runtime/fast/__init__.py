@@ -8,8 +8,6 @@ from minigraph.runtime.plan import Plan
 
 PASSES = (
     simplify.skip_no_ops,
-    simplify.shrink_broadcasts,
-    simplify.unwrap_single_elements,
     simplify.resolve_unbroadcasts,
     simplify.use_scalar_math,
     simplify.drop_unused,

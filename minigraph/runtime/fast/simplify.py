@@ -2,13 +2,12 @@
 
 import operator
 from collections.abc import Callable
-from functools import reduce
 
 import numpy as np
 
 from minigraph.graph import dims
 from minigraph.graph.opdef import Array, Spec
-from minigraph.ops.broadcasting import BROADCAST_TO, UNBROADCAST, stretched_axes
+from minigraph.ops.broadcasting import UNBROADCAST, stretched_axes
 from minigraph.ops.summing import add_up
 from minigraph.runtime.fast.specialise import add_constant, compact
 from minigraph.runtime.plan import Plan, Step
@@ -47,40 +46,6 @@ def skip_no_ops(plan: Plan) -> None:
 
 def _is_one(value: Spec) -> bool:
     return value.known is not None and (small := compact(value.known)).ndim == 0 and bool(small == 1)
-
-
-def shrink_broadcasts(plan: Plan) -> None:
-    """An elementwise op broadcasts by itself, and much faster, so give it the value from before the stretching."""
-    sources = {step.outputs[0]: step.inputs[0] for step in plan.steps if step.definition is BROADCAST_TO}
-    for step in plan.steps:
-        if step.definition.elementwise and dims.is_full(step.outputs[0].dims):
-            for place, value in enumerate(step.inputs):
-                small = sources.get(value, value)
-                if value.known is not None:
-                    small = add_constant(plan, Spec(value.dtype, None), compact(value.known))
-                inputs = [*step.inputs[:place], small, *step.inputs[place + 1 :]]
-                if reduce(dims.broadcast, [x.dims for x in inputs]) == step.outputs[0].dims:
-                    step.inputs = inputs
-
-
-def _as_scalar(x: Array) -> Array:
-    return x.reshape(())
-
-
-_AS_SCALAR = internal("as_scalar", _as_scalar)
-
-
-def unwrap_single_elements(plan: Plan) -> None:
-    """NumPy broadcasts a scalar three times faster than it does an array of one element, such as a weight [0.5]."""
-    steps, plan.steps = plan.steps, []
-    for step in steps:
-        for place, value in enumerate(step.inputs if step.definition.elementwise else ()):
-            others = step.inputs[:place] + step.inputs[place + 1 :]
-            wider = any(dims.is_full(x.dims) and x.dims == step.outputs[0].dims != value.dims for x in others)
-            if wider and value.dims and dims.count(value.dims) == 1:
-                step.inputs[place] = Spec(value.dtype, ())
-                plan.steps.append(Step(_AS_SCALAR, _as_scalar, [value], [step.inputs[place]], {}, step.op))
-        plan.steps.append(step)
 
 
 _PLAIN_SUM = internal("sum", add_up, fresh=True)
