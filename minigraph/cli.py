@@ -1,13 +1,13 @@
 """The `minigraph` command."""
 
 import argparse
-import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
 from minigraph import __version__
+from minigraph.compat.console import escape_what_stdout_lacks
 from minigraph.compat.launcher import run_script
 
 # Each command's module, its function there, and its line of help. A command parses its own options.
@@ -25,8 +25,7 @@ _COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
-        sys.stdout.reconfigure(errors="backslashreplace")  # a console that lacks a character is no reason to stop
+    escape_what_stdout_lacks()
     parser = argparse.ArgumentParser(
         prog="minigraph",
         usage="%(prog)s [-h] [--version] COMMAND ...",

@@ -113,3 +113,9 @@ def test_run_gives_old_scripts_the_numpy_that_they_knew(tmp_path):
     script = "import numpy as np, tensorflow as tf\nprint(tf.Session().run([tf.constant(3.0)]), np.zeros(1, np.int))"
     (tmp_path / "old.py").write_text(script)
     assert run("-m", "minigraph", "run", "old.py", cwd=tmp_path) == (0, "[3.0] [0]\n", "")
+
+
+def test_a_notebook_is_not_taken_for_a_script(tmp_path):
+    (tmp_path / "old.ipynb").write_text('{"cells": []}')
+    status, _, errors = run("-m", "minigraph", "run", "old.ipynb", cwd=tmp_path)
+    assert status == 2 and "%load_ext minigraph" in errors

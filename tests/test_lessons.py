@@ -149,3 +149,14 @@ def test_with_a_display_the_figure_is_shown_and_nothing_is_saved(tmp_path):
     text = python("-c", NOTEBOOK, catalog.find("cost_curve"), cwd=tmp_path, MPLBACKEND="module://screen")
     assert text.endswith("window\n")
     assert not (tmp_path / "minigraph-output").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "package"), [("cost_curve", "matplotlib"), ("graph_and_session", "pygraphviz"), ("backprop", "pygraphviz")]
+)
+def test_without_the_extra_a_lesson_says_what_to_install(tmp_path, name, package):
+    program = f"import sys; sys.modules[{package!r}] = None; from minigraph.cli import main; sys.exit(main())"
+    command = [sys.executable, "-c", program, "tutorial", name]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 1 and done.stderr.startswith(f"This lesson needs {package}")
+    assert "Saved" not in done.stdout

@@ -175,3 +175,12 @@ def test_a_notebook_without_graphviz_gets_the_table(monkeypatch):
     monkeypatch.setitem(sys.modules, "pygraphviz", None)
     shown = diamond()._repr_html_()
     assert "dL/dx = 1.973" in shown and "pip install" in shown
+
+
+def test_a_page_is_never_written_over_a_script(tmp_path):
+    script = tmp_path / "model.py"
+    script.write_text("my work")
+    x = tf.constant(2.0)
+    with pytest.raises(ValueError, match=r"must end in \.html"):
+        debug.trace(x * x, [x]).save(script)
+    assert script.read_text() == "my work"

@@ -67,7 +67,7 @@ print("Cost with area fed as 10 and price as 2:", sess.run(cost, {area: 10, pric
 # Here is that last run. The ops that it skipped are grey. (The picture borrows the name `perimeter` from our code.)
 
 # %%
-path = lesson.folder / "graph_and_session.png"
+path = lesson.drawing_path("graph_and_session.png")
 print(f"Saved {path}")
 debug.draw(graph, path, fetches=cost, feed_dict={area: 10, price: 2})
 

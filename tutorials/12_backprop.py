@@ -36,7 +36,7 @@ print(f"By calculus, 2x sin x + x^2 cos x = {4 * np.sin(2) + 4 * np.cos(2):.4g}"
 # Here are the same steps as a page. Open it in a browser, or click it in a notebook, and press the arrow keys.
 
 # %%
-path = lesson.folder / "backprop.html"
+path = lesson.drawing_path("backprop.html")
 trace.save(path)
 print(f"Saved {path}")
 trace  # noqa: B018, a notebook shows the page here
@@ -53,7 +53,7 @@ print("\ntf.gradients gives", slope)
 sess = tf.Session()
 print(f"Running it gives {sess.run(slope, {x: 2.0}):.4g} at x = 2, and {sess.run(slope, {x: 3.0}):.4g} at x = 3")
 
-path = lesson.folder / "backprop.png"
+path = lesson.drawing_path("backprop.png")
 print(f"Saved {path}")
 debug.draw(path=path)
 

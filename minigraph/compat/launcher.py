@@ -18,6 +18,9 @@ def run_script(path: str, args: Sequence[str]) -> int:
     handlers still need them. A BaseException of the caller's own passes through, as a way to stop the script.
     """
     file = Path(path).absolute()
+    if file.suffix == ".ipynb":  # its JSON is valid Python, and would do nothing
+        print(f"minigraph: {path} is a notebook. Open it, and run %load_ext minigraph first.", file=sys.stderr)
+        return 2
     try:
         source = file.read_bytes()
     except OSError as error:

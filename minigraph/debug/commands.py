@@ -75,9 +75,8 @@ def explain_command(argv: list[str]) -> int:
     options, passed_on = _parse(parser, argv)
     if options.run < 1:
         parser.error("Steps are counted from 1.")
-    page = (
-        options.out or Path(Path(options.script).stem + "_backprop.html")
-    ).absolute()  # the script may change folder
+    page = options.out or Path(Path(options.script).stem + "_backprop.html")
+    page = page.absolute()  # the script may change folder
     steps, status = 0, 0
 
     def intercept(session: Session, request: Request, arrays: list[Any]) -> list[Any]:
@@ -91,9 +90,8 @@ def explain_command(argv: list[str]) -> int:
         whole = passes[-1]  # any before it are part of the loss, as a gradient penalty is
         ys = [y for y, _ in whole.seeds]
         try:
-            debug.trace(ys[0] if len(ys) == 1 else ys, list(whole.xs), dict(zip(request.feeds, arrays)), session).save(
-                page
-            )
+            feed = dict(zip(request.feeds, arrays))
+            debug.trace(ys[0] if len(ys) == 1 else ys, list(whole.xs), feed, session).save(page)
             print(f"minigraph: wrote {page}. Open it in a browser, and step with the arrow keys.")
         except (ImportError, OSError, ValueError, OpError) as error:
             print(f"minigraph: cannot explain this step. {error}", file=sys.stderr)

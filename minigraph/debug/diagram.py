@@ -54,7 +54,7 @@ def new_graph(nodes: int, **attributes: Any) -> Any:
         import pygraphviz  # type: ignore[import-untyped, import-not-found, unused-ignore]
     except ImportError as error:
         raise ImportError(
-            "Pictures and pages are laid out by Graphviz. Install it with: pip install 'pygraphviz>=2'"
+            'Pictures and pages are laid out by Graphviz. Install it with: pip install "pygraphviz>=2"'
         ) from error
     if nodes > 100:  # fewer rounds of polishing, each of which costs more than linear time
         attributes.update(nslimit=2, mclimit=0.3)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from minigraph.autodiff import BackwardStep, carries_gradient, listed
 from minigraph.debug.sandbox import blocks_of, recorded_gradients, scratch, tensors_of
+from minigraph.debug.showing import printable
 from minigraph.graph.opdef import not_differentiable
 from minigraph.graph.operand import TensorLike
 from minigraph.graph.scopes import graph_of
@@ -19,7 +20,7 @@ def why_none(y: TensorLike, x: TensorLike) -> str:
     """Say what keeps a gradient from reaching x from y, if anything. This adds nothing to the graph."""
     graph = graph_of([*listed(y), *listed(x)])
     pairs = [(target, source) for target in tensors_of(graph, y, "y") for source in tensors_of(graph, x, "x")]
-    return "\n".join(_explanation(target, source) for target, source in pairs)
+    return printable("\n".join(_explanation(target, source) for target, source in pairs))
 
 
 def _explanation(y: Tensor, x: Tensor) -> str:

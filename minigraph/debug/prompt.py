@@ -7,6 +7,7 @@ from types import CodeType, FrameType, TracebackType
 from typing import Any
 
 from minigraph.debug.form import MODULE
+from minigraph.debug.showing import printable
 from minigraph.runtime.session import Session
 
 _LAUNCHER = "minigraph.compat.launcher"
@@ -58,8 +59,7 @@ class Prompt(pdb.Pdb):
         return [stack[place] for place in shown], max(sum(place <= index for place in shown) - 1, 0)
 
     def message(self, msg: str, end: str = "\n") -> None:
-        encoding = getattr(self.stdout, "encoding", None) or "utf-8"  # a console may lack ᵀ
-        print(str(msg).encode(encoding, "backslashreplace").decode(encoding), end=end, file=self.stdout)
+        print(printable(str(msg)), end=end, file=self.stdout)
 
     def set_quit(self) -> None:
         super().set_quit()

@@ -135,6 +135,8 @@ class Trace(Sequence[Step]):
     def save(self, path: str | os.PathLike[str]) -> None:
         from minigraph.storage.files import replacing
 
+        if not os.fspath(path).lower().endswith((".html", ".htm")):  # also spares a script named by mistake
+            raise ValueError(f"A page's file name must end in .html, and {os.fspath(path)!r} does not.")
         content = self.html().encode()
         with replacing(os.fspath(path)) as file:
             file.write(content)

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from minigraph.compat.console import escape_what_stdout_lacks
 from minigraph.lessons.extra import require
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ class Lesson:
 
     def __init__(self, name: str, **extra_options: dict[str, Any]) -> None:
         self.name = name
+        escape_what_stdout_lacks()
         parser = argparse.ArgumentParser(description=f"The {name} lesson of minigraph.")
         parser.add_argument("--out", metavar="DIR", help="save figures and event files here, and open no window")
         for option, settings in extra_options.items():
@@ -53,6 +55,11 @@ class Lesson:
         except OSError as error:
             raise SystemExit(f"Cannot make the folder {folder}: {error.strerror}. Choose another with --out.") from None
         return folder
+
+    def drawing_path(self, file_name: str) -> Path:
+        """Where to save a picture of a graph, or a page. Both need Graphviz."""
+        require("pygraphviz")
+        return self.folder / file_name
 
     def subplots(self, columns: int = 1, **options: Any) -> tuple["Figure", Any]:
         """`pyplot.subplots` for one row of plots, in the size and style of a lecture slide."""
