@@ -57,6 +57,12 @@ def test_a_session_ends_as_a_plain_run_does(minigraph):
     assert "(Pdb) 0\n" in done.stdout
 
 
+@pytest.mark.parametrize("call", ["train.run({x: [[1.0]]})", "tf.gradients(cost, W)[0].eval({x: [[1.0]]})"])
+def test_up_reaches_the_script_from_run_and_eval(minigraph, tmp_path, call):
+    (tmp_path / "model.py").write_text(SCRIPT.replace("sess.run(train, {x: [[1.0], [2.0]]})", call))
+    assert "(Pdb) 0\n" in minigraph("debug", "model.py", typed="up\np step\ncontinue\n").stdout
+
+
 def test_stepping_off_the_end_of_the_script_shows_none_of_our_own_code(minigraph):
     done = minigraph("debug", "--run", "10", "model.py", typed="return\n" + "next\n" * 20)
     places = {Path(line.split("(")[-3]).name[:5] for line in done.stdout.splitlines() if line.endswith("()")}

@@ -88,3 +88,12 @@ def test_any_text_gives_an_identifier_that_python_keeps(text):
     assert not keyword.iskeyword(name)
     exec(f"{name} = 1", {}, scope)
     assert scope == {name: 1}
+
+
+def test_a_variable_is_not_named_after_its_place_in_grads_and_vars():
+    def layer(x):
+        W = tf.Variable(1.0)
+        return x * W
+
+    grads_and_vars = tf.train.GradientDescentOptimizer(0.1).compute_gradients(layer(layer(2.0)))  # noqa: F841
+    assert named("Identity") == ["W_1", "W_2"]

@@ -8,10 +8,11 @@ from typing import Any
 
 from minigraph.debug.form import MODULE
 from minigraph.debug.showing import printable
+from minigraph.graph.tensor import Operation, Tensor
 from minigraph.runtime.session import Session
 
 _LAUNCHER = "minigraph.compat.launcher"
-_RUN = (Session.run.__code__, inspect.unwrap(Session.run).__code__)
+_RUN = [run.__code__ for run in (Session.run, inspect.unwrap(Session.run), Operation.run, Tensor.eval)]
 
 
 class Prompt(pdb.Pdb):

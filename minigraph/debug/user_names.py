@@ -17,6 +17,7 @@ from minigraph.graph.operand import Operand
 from minigraph.graph.origin import Origin
 from minigraph.graph.tensor import Operation, Tensor
 from minigraph.ops.basic import IDENTITY
+from minigraph.variables.variable import Variable
 
 _MOST_ITEMS = 500  # looked at in one list, dict or object; a longer one is data
 _MOST_VISITS = 50_000
@@ -63,6 +64,8 @@ def _parts(value: Any) -> Iterator[tuple[str | int, Any]]:
     kind = type(value)
     if issubclass(kind, dict):
         yield from [(key, item) for key, item in islice(dict.items(value), _MOST_ITEMS) if type(key) in (str, int)]
+    elif kind is tuple and [issubclass(type(item), Variable) for item in value[:3]] == [False, True]:
+        yield 0, value[0]  # a pair from compute_gradients; grads_and_vars_3_1 is no name for a variable
     elif kind in (list, tuple) or (issubclass(kind, tuple) and hasattr(kind, "_fields")):
         yield from zip(getattr(kind, "_fields", range(_MOST_ITEMS)), value)
     elif str(kind.__module__).partition(".")[0] not in ("builtins", "abc", *OURS):
