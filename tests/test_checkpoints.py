@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from file_names import on_disk
 
 import minigraph as tf
 
@@ -183,7 +184,7 @@ def test_a_copied_or_moved_folder_restores_its_own_values(absolute):
 
 @pytest.mark.parametrize(
     "name",
-    ["it's é 模型", "a[0]", "#x: y", ""]
+    [on_disk("it's é 模型"), "a[0]", "#x: y", ""]
     + (['say "hi"', "two\nlines\r", "back\\slash\\101"] if os.name == "posix" else []),
 )
 def test_any_path_comes_through_the_checkpoint_file(name):
@@ -204,9 +205,9 @@ def test_any_path_comes_through_the_checkpoint_file(name):
     ],
 )
 def test_an_edited_checkpoint_file(text):
-    saved("é", v=1)
+    saved(on_disk("é"), v=1)
     Path("checkpoint").write_bytes(text.encode())
-    assert tf.train.latest_checkpoint("") == "é"
+    assert tf.train.latest_checkpoint("") == on_disk("é")
 
 
 @pytest.mark.parametrize(

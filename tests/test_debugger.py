@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from file_names import needs_utf8_names
 
 import minigraph as tf
 from minigraph import autodiff, debug
@@ -404,6 +405,7 @@ def test_strings_and_attributes_are_never_code(typing, source):
     assert "\n1/0" not in source()
 
 
+@needs_utf8_names
 def test_awkward_paths_and_source_lines(typing, source, tmp_path, monkeypatch):
     script = tmp_path / "é 日本 '#{0}.py"
     line = 'λ = np = run = abs = tf.square(x)  # """ coding: latin-1 </script> é \x0c 1/0 \\'

@@ -3,6 +3,7 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
+from file_names import on_disk
 from PIL import Image
 
 import minigraph as tf
@@ -79,8 +80,8 @@ def test_branches_loops_and_sparse_gradients():
 
 
 def test_files(model, tmp_path):
-    picture = debug.draw(model[2], tmp_path / "gräph.SVG")
-    assert (tmp_path / "gräph.SVG").read_bytes() == picture._repr_svg_().encode()
+    picture = debug.draw(model[2], tmp_path / on_disk("gräph.SVG"))
+    assert (tmp_path / on_disk("gräph.SVG")).read_bytes() == picture._repr_svg_().encode()
     debug.draw(tmp_path / "graph.png")
     assert Image.open(io.BytesIO((tmp_path / "graph.png").read_bytes())).width > 300
     with pytest.raises(ValueError, match=r"\.svg or \.png"):

@@ -29,11 +29,11 @@ def python(*args, cwd, **env):
     env = {
         **os.environ,
         "MPLBACKEND": "agg",
-        "PYTHONIOENCODING": "ascii",
+        "PYTHONIOENCODING": "utf-8",
         "PYTHONWARNINGS": "error::RuntimeWarning",
         **env,
     }
-    result = subprocess.run([sys.executable, *map(str, args)], cwd=cwd, env=env, capture_output=True, text=True)
+    result = subprocess.run([sys.executable, *map(str, args)], cwd=cwd, env=env, capture_output=True, encoding="utf-8")
     assert result.returncode == 0, result.stderr
     return result.stdout
 

@@ -10,6 +10,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from file_names import needs_utf8_names
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -215,6 +216,7 @@ def server(monkeypatch):
         httpd.shutdown()
 
 
+@needs_utf8_names
 def test_download_once(server, tmp_path, capsys):
     folder = tmp_path / "new" / "données"
     mnist.read_data_sets(folder, validation_size=2, source_url=f"{server}/works/")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from file_names import needs_utf8_names, on_disk
 
 import minigraph as tf
 from minigraph import debug
@@ -38,8 +39,8 @@ def page(browser):
 @pytest.fixture
 def show(page, tmp_path):
     def show(trace):
-        trace.save(tmp_path / "päge.html")
-        page.goto((tmp_path / "päge.html").as_uri())
+        trace.save(tmp_path / on_disk("päge.html"))
+        page.goto((tmp_path / on_disk("päge.html")).as_uri())
 
     return show
 
@@ -140,6 +141,7 @@ def test_weights_shared_by_a_long_unrolled_loop(page, show):
     assert text(page, ".note") == ["97 of 101 parts so far"]
 
 
+@needs_utf8_names
 def test_text_stays_text(page, show, tmp_path):
     words = "</script><img src=x onerror=alert(1)><!-- /* js */ \"'&amp; größe 数 \\n"
     line = f"größe = x * tf.cast(tf.equal(tf.constant('</script>\\n数'), 'b'), tf.float32)  # {words}"

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from file_names import needs_utf8_names
 from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from tensorboard.compat.tensorflow_stub.pywrap_tensorflow import crc32c
@@ -38,6 +39,7 @@ def values(summary):
     return Summary.FromString(tf.Session().run(summary)).value
 
 
+@needs_utf8_names
 def test_tensorboard_reads_everything_without_close(tmp_path):
     x = tf.placeholder(tf.float32, [None, 2, 3, 1], "x")
     tf.summary.scalar("loss", tf.reduce_mean(x))
