@@ -11,8 +11,6 @@ from minigraph.graph.operand import Operand, TensorLike
 from minigraph.graph.tensor import Operation, Tensor, ancestors
 from minigraph.ops.basic import IDENTITY, constant, identity
 
-AFTER_THE_FIRST = range(1, 2**31)
-
 
 def as_value(value: TensorLike, dtype: dtypes.DType | None = None) -> Tensor:
     """A tensor to pass into or out of a block. An op has no value, so it becomes a `True` that waits for it."""

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from minigraph.autodiff import backward
-from minigraph.control_flow.blocks import AFTER_THE_FIRST, as_value, build_owner, wanted_inputs
+from minigraph.control_flow.blocks import as_value, build_owner, wanted_inputs
 from minigraph.graph import dims, nest
 from minigraph.graph.block import Block
 from minigraph.graph.dtypes import BOOL, MIXED
@@ -71,7 +71,7 @@ IF = OpDef(
     {"pred": BOOL, "*captured": MIXED},
     "if {0}",
     stateful=True,
-    cell_inputs=AFTER_THE_FIRST,
+    cell_inputs=range(1, 2**31),
 )
 
 
@@ -98,10 +98,10 @@ def cond(
             with block.building():
                 result = function()
                 require(result is not None, "Both functions of tf.cond must return a value.")
-                results.append(
-                    result[0] if not strict and isinstance(result, list | tuple) and len(result) == 1 else result
-                )
-                block.finish([as_value(leaf) for leaf in nest.flatten_like(results[0], results[-1])])
+                if not strict and isinstance(result, list | tuple) and len(result) == 1:
+                    (result,) = result
+                results.append(result)
+                block.finish([as_value(leaf) for leaf in nest.flatten_like(results[0], result)])
         op = build_owner(IF, [pred], scope, then_branch=blocks[0], else_branch=blocks[1])
         pred.graph.skip_nodes(len(op.outputs) - 1)  # a Merge for each output
         return nest.pack(results[0], op.outputs)

@@ -89,7 +89,8 @@ def while_loop(
         graph.skip_nodes(2 * len(start) - 1 - len(shared) - (0 if back_prop else count))
 
         result = _finished(loop_vars, op.outputs[:count], back_prop)
-        result = result if hasattr(result, "_fields") else list(result) if isinstance(returned, list) else tuple(result)
+        if not hasattr(result, "_fields"):  # as in TensorFlow, the body decides between a list and a tuple
+            result = list(result) if isinstance(returned, list) else tuple(result)
         return result[0] if count == 1 and not return_same_structure else result
 
 
@@ -141,10 +142,12 @@ def _accumulate(
     with body.building():
         state, row = add_parameters(body, start, "state"), add_parameters(body, rows, "row")
         results = _next_state(initializer, fn(nest.pack(initializer, state), nest.pack(elems, row)), state)
-    outputs = build_scan(body, start, sequences, results * (1 + keep_all), reverse, "Scan")[-len(start) :]
-    if keep_all and from_first:
-        outputs = [_with_first(first, rest, reverse) for first, rest in zip(start, outputs)]
-    return initializer, outputs
+    if not keep_all:
+        return initializer, build_scan(body, start, sequences, results, reverse, "Scan")
+    stacks = build_scan(body, start, sequences, results + results, reverse, "Scan")[len(start) :]  # state, then rows
+    if from_first:
+        stacks = [_with_first(first, rest, reverse) for first, rest in zip(start, stacks)]
+    return initializer, stacks
 
 
 def _with_first(first: Tensor, rest: Tensor, reverse: bool) -> Tensor:

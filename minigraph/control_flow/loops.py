@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from minigraph.autodiff import backward, between
+from minigraph.autodiff import Gradient, backward, between
 from minigraph.control_flow.blocks import add_parameters, build_owner, wanted_inputs
 from minigraph.graph import dims, dtypes
 from minigraph.graph.block import Block
@@ -17,7 +17,9 @@ from minigraph.graph.dtypes import MIXED
 from minigraph.graph.opdef import Array, OpDef, Spec
 from minigraph.graph.tensor import Operation, Tensor
 from minigraph.ops.creation import zeros_like
-from minigraph.ops.rules import Gradients, require
+from minigraph.ops.gathering import IndexedSlices
+from minigraph.ops.joining import concat
+from minigraph.ops.rules import require
 from minigraph.ops.shaping import reshape, shape
 
 
@@ -25,6 +27,10 @@ class History(list[Any]):
     """One value from each turn of a loop."""
 
     shape = None
+
+
+class Rows(Spec):
+    """What a turn gives when that is any number of rows of a stacked output, not just one."""
 
 
 def _record(histories: list[History], values: Sequence[Any]) -> None:
@@ -60,14 +66,18 @@ def sweep(*inputs: Any, body: Any, count: int, sequences: int, rows: Sequence[Sp
         results = body(*state, *items, *captured)
         state = results[:count]
         _record(histories, results[count:])
-    for history in histories if reverse else ():
-        history.reverse()
+    if reverse:
+        for history in histories:
+            history.reverse()
     return [*state, *map(stacked_rows, histories, rows), *histories[len(rows) :]]
 
 
 def stacked_rows(items: History, row: Spec) -> Array:
     if not items:
-        return np.empty([0, *[size or 0 for size in row.dims or ()]], row.dtype.numpy)
+        sizes = [size or 0 for size in row.dims or ()]
+        return np.empty([0, *(sizes[1:] if isinstance(row, Rows) else sizes)], row.dtype.numpy)
+    if isinstance(row, Rows):
+        return np.concatenate(items)
     return np.stack(items) if row.dtype is dtypes.string else np.array(items)
 
 
@@ -75,16 +85,30 @@ def _swept(*inputs: Spec, body: Block, count: int, sequences: int, rows: Sequenc
     length: dims.Dims = (None,)
     for sequence in inputs[count : count + sequences]:
         length = dims.merge(length, sequence.dims and sequence.dims[:1])
-    stacks = [Spec(row.dtype, None if row.dims is None else (length or ()) + row.dims) for row in rows]
+    stacks = []
+    for row in rows:
+        if isinstance(row, Rows):
+            stacks.append(Spec(row.dtype, row.dims and (None, *row.dims[1:])))
+        else:
+            stacks.append(Spec(row.dtype, None if row.dims is None else (length or ()) + row.dims))
     return _carried(body=body, count=count) + stacks
 
 
 def build_scan(
-    body: Block, state: list[Tensor], sequences: list[Tensor], results: list[Tensor], reverse: bool, name: str
+    body: Block,
+    state: list[Tensor],
+    sequences: list[Tensor],
+    results: list[Tensor],
+    reverse: bool,
+    name: str,
+    ragged: Sequence[Tensor] = (),
 ) -> list[Tensor]:
-    """`body` has a parameter for each state and sequence. Its `results` are the next state, then the rows to stack."""
-    body.finish(results)
-    body.required_results = len(results)
+    """`body` has a parameter for each state and sequence. Its `results` are the next state, then the rows to stack.
+
+    Each of `ragged` makes one more output, to which a turn adds any number of rows.
+    """
+    body.finish([*results, *ragged])
+    body.required_results = len(body.results)
     for saved, argument in list(body.captures.items()):
         if argument in body.recalled:  # not a constant of this loop, but one more sequence
             body.parameters.append(body.captures.pop(saved))
@@ -92,35 +116,43 @@ def build_scan(
     if not sequences and body.forward:  # any saved value will do to count the turns
         add_parameters(body, body.forward.parameters[:1], "turn")
         sequences = [body.forward.save(body.forward.parameters[0])]
-    rows = [Spec(row.dtype, row.dims) for row in results[len(state) :]]
+    rows = [Spec(row.dtype, row.dims) for row in results[len(state) :]] + [Rows(x.dtype, x.dims) for x in ragged]
     attrs = {"count": len(state), "sequences": len(sequences), "rows": rows, "reverse": reverse}
     return list(build_owner(SCAN, [*state, *sequences], name, body=body, **attrs).outputs)
 
 
 def _live_state(forward: Block, count: int, with_gradient: set[int]) -> list[int]:
     """The carried values that affect the loss: directly, or on some later turn through another one."""
-    live, before = with_gradient, None
-    while live != before:
+    live, state = set(with_gradient), forward.parameters[:count]
+    while True:
         ends: list[Any] = [forward.results[place] for place in live]
-        path, varying = between(forward.parameters[:count], ends)
+        path, varying = between(state, ends)
         used = varying & {*ends, *[tensor for op in path for tensor in op.inputs]}
-        live, before = live | {place for place in range(count) if forward.parameters[place] in used}, live
-    return sorted(place for place in live if place < count)
+        more = {place for place, parameter in enumerate(state) if parameter in used} - live
+        if not more:
+            return sorted(place for place in live if place < count)
+        live |= more
 
 
-def loop_gradient(op: Operation, *grads: Any) -> Gradients:
-    forward, count, wanted = op.attrs["body"], op.attrs["count"], wanted_inputs(op)
-    if any(want and x.dtype is dtypes.variant for x, want in zip(op.inputs, wanted)):
+def _refuse_second_derivative(op: Operation, wanted: list[bool]) -> None:
+    """Only a loop that is itself a gradient takes saved values, or gives ragged rows."""
+    through_saved = any(want and x.dtype is dtypes.variant for x, want in zip(op.inputs, wanted))
+    if through_saved or any(isinstance(row, Rows) for row in op.attrs.get("rows", ())):
         raise LookupError(
             f"minigraph cannot take a second derivative through the loop at {op.origin.quoted()}\n"
             "Unroll it with a Python `for` loop."
         )
+
+
+def loop_gradient(op: Operation, *grads: Any) -> list[Gradient | None]:
+    """A `place` is a position among the loop's inputs or outputs. The carried values come first in both."""
+    forward, count, wanted = op.attrs["body"], op.attrs["count"], wanted_inputs(op)
+    _refuse_second_derivative(op, wanted)
     with_gradient = {place for place, grad in enumerate(grads) if grad is not None}
     live, stacked = _live_state(forward, count, with_gradient), sorted(with_gradient - set(range(count)))
     # The argument inside for each input outside. While's test captures some inputs, which get no gradient.
-    inside = dict(enumerate(forward.parameters)) | dict(
-        enumerate(forward.captures.values(), len(op.inputs) - len(forward.captures))
-    )
+    first_capture = len(op.inputs) - len(forward.captures)
+    inside = dict(enumerate(forward.parameters)) | dict(enumerate(forward.captures.values(), first_capture))
     others = [place for place in inside if place >= count and wanted[place]]
 
     body = Block(op.graph, forward)
@@ -128,24 +160,34 @@ def loop_gradient(op: Operation, *grads: Any) -> Gradients:
         carried = add_parameters(body, [inside[place] for place in live], "d_state")
         row_grads = add_parameters(body, [forward.results[place] for place in stacked], "d_row")
         seeds = list(zip([forward.results[place] for place in live + stacked], carried + row_grads))
-        gradients = backward(seeds, [inside[place] for place in live + others])
-        found = {place: grad.as_tensor() for place, grad in zip(live + others, gradients) if grad is not None}
-        # A sequence's gradient is stacked row by row. A captured tensor's is summed over the turns.
-        by_row = [place for place in others if place in found and place < len(forward.parameters)]
-        summed = [place for place in others if place in found and place not in by_row]
+        found = dict(zip(live + others, backward(seeds, [inside[place] for place in live + others])))
+        # A sequence's gradient is stacked row by row. A captured tensor's is summed over the turns, unless it is
+        # sparse: then the turns' rows are collected, so that no turn costs as much as the whole table.
+        by_row, summed, sparse = list[int](), list[int](), list[int]()
+        for place in others:
+            if found[place] is not None:
+                captured = sparse if isinstance(found[place], IndexedSlices) else summed
+                (by_row if place < first_capture else captured).append(place)
         totals = add_parameters(body, [inside[place] for place in summed], "d_total")
         body.parameters = carried + totals + row_grads
-        results = [found[place] if place in found else zeros_like(inside[place]) for place in live]
-        results += [total + found[place] for total, place in zip(totals, summed)] + [found[place] for place in by_row]
-    if not results:
+        results = [zeros_like(inside[place]) if found[place] is None else found[place].as_tensor() for place in live]
+        results += [total + found[place] for total, place in zip(totals, summed)]
+        results += [found[place].as_tensor() for place in by_row]
+    ragged = [part for place in sparse for part in (found[place].values, found[place].indices)]
+    if not results and not ragged:
         return []
 
     start = [zeros_like(op.outputs[place]) if grads[place] is None else grads[place] for place in live]
     start += [zeros_like(op.inputs[place]) for place in summed]
-    outputs = build_scan(body, start, [grads[place] for place in stacked], results, not op.attrs.get("reverse"), "Scan")
-    result = dict(zip(live + summed + by_row, outputs))
-    for place in by_row:  # after no turns at all, the shape of a row may be unknown
-        result[place] = reshape(result[place], shape(op.inputs[place]))
+    sequences, reverse = [grads[place] for place in stacked], not op.attrs.get("reverse")
+    outputs = iter(build_scan(body, start, sequences, results, reverse, "Scan", ragged))
+    result: dict[int, Gradient] = {place: next(outputs) for place in live + summed}
+    # The reshapes are for a loop of no turns, which cannot tell the shape of a row.
+    for place in by_row:
+        result[place] = reshape(next(outputs), shape(op.inputs[place]))
+    for place in sparse:
+        values, indices, whole = next(outputs), next(outputs), shape(op.inputs[place])
+        result[place] = IndexedSlices(reshape(values, concat([shape(indices), whole[1:]], 0)), indices, whole)
     return [result.get(place) for place in range(len(op.inputs))]
 
 

@@ -65,8 +65,8 @@ class Block:
         if self.parent:
             outside = self.parent.capture(outside)
         if outside not in self.captures:
-            self.captures[outside] = self.argument(like, like.op.name.rpartition("/")[2])
-            self.source[self.captures[outside]], self._outside[self.captures[outside]] = like, outside
+            argument = self.captures[outside] = self.argument(like, like.op.name.rpartition("/")[2])
+            self.source[argument], self._outside[argument] = like, outside
         return self.captures[outside]
 
     def _recall(self, tensor: Tensor, forward: Block) -> Tensor:

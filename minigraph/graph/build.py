@@ -96,8 +96,10 @@ def _signature(definition: OpDef, count: int) -> Any:
         return declared
     signature = []
     for name, kind in declared:
-        repeats = range(count - len(declared) + 1)
-        signature += [(f"{name[1:]}_{i}", kind) for i in repeats] if name[0] == "*" else [(name, kind)]
+        if name.startswith("*"):  # it takes all the inputs that the other names leave over
+            signature += [(f"{name[1:]}_{i}", kind) for i in range(count - len(declared) + 1)]
+        else:
+            signature.append((name, kind))
     if len(signature) != count:
         raise TypeError(f"its OpDef's `inputs` are {list(definition.inputs)}, but it got {count}.")
     return signature

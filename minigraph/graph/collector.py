@@ -10,7 +10,8 @@ def collector_paused() -> Iterator[None]:
     """For work that makes many objects and no garbage."""
     was_enabled = gc.isenabled()
     try:
-        gc.disable()
+        if was_enabled:  # if not, another thread may be about to enable it, and that must stand
+            gc.disable()
         yield
     finally:
         if was_enabled:

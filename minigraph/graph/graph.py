@@ -48,6 +48,7 @@ class Graph:
         self.skipped_nodes = 0
         self.finalized = False
         self.variables_keep_shape = True  # until an assign with validate_shape=False is built
+        self.unfeedable: set[Tensor] = set()  # constants whose values decided which ops were built
         self._collections: dict[Any, list[Any]] = {}
 
     def add(self, op: Operation) -> None:

@@ -38,8 +38,20 @@ def constant(
 
 
 def constant_value(tensor: TensorLike) -> Array | None:
-    """The value of a tensor if it is known without a session, or else None."""
-    return getattr(tensor, "known", None) if isinstance(tensor, Operand) else np.asarray(tensor)
+    """The value of a tensor if it is known without a session, or else None.
+
+    The caller will build on that value, so neither the tensor nor the constants behind it can be fed any more.
+    """
+    if not isinstance(tensor, Tensor):
+        return None if isinstance(tensor, Operand) else np.asarray(tensor)
+    unvisited, unfeedable = [tensor], tensor.graph.unfeedable
+    while unvisited:
+        part = unvisited.pop()
+        if part.known is not None and part not in unfeedable:
+            unfeedable.add(part)
+            block = part.op.block
+            unvisited += [block.source[part]] if block and part in block.source else part.op.inputs
+    return tensor.known
 
 
 def _declared(*default: Spec, shape: Dims, dtype: DType | None = None) -> Spec:

@@ -12,7 +12,7 @@ from minigraph.graph.opdef import Array, OpDef, Spec
 from minigraph.graph.operand import Operand, TensorLike
 from minigraph.graph.tensor import Operation, Tensor
 from minigraph.ops.arithmetic import maximum
-from minigraph.ops.basic import cast
+from minigraph.ops.basic import cast, constant_value
 from minigraph.ops.creation import zeros
 from minigraph.ops.joining import concat
 from minigraph.ops.rules import Gradients, known_int, require, static_shape
@@ -50,17 +50,30 @@ class IndexedSlices(Operand):
         self.values, self.indices, self.dense_shape = values, indices, dense_shape
         self.dtype, self.graph, self.op, self.name = values.dtype, values.graph, values.op, values.name
         self.dims = None if dense_shape is None else static_shape(dense_shape)
+        self._terms = [(1, self)]  # of a sum: its pieces, each with the number of gradients in it
 
     def as_tensor(self) -> Tensor:
         require(self.dense_shape is not None, "An IndexedSlices without a dense_shape cannot be made into a tensor.")
         return scatter_nd(self.indices[:, None], self.values, cast(self.dense_shape, self.indices.dtype))
 
     def plus(self, other: "IndexedSlices") -> "IndexedSlices":
-        indices = concat([self.indices, cast(other.indices, self.indices.dtype)], 0)
-        return IndexedSlices(concat([self.values, other.values], 0), indices, self.dense_shape)
+        """The rows of both. Appending to a running total would copy all its rows again for each gradient, so pieces
+        are joined only when they are of a size, as digits carry in binary."""
+        terms, count, piece = list(self._terms), 1, other
+        while terms and terms[-1][0] == count:
+            count, piece = 2 * count, _joined([terms.pop()[1], piece])
+        total = _joined([earlier for _, earlier in terms] + [piece]) if terms else piece
+        total._terms = [*terms, (count, piece)]
+        return total
 
     def __repr__(self) -> str:
         return f"IndexedSlices(indices={self.indices}, values={self.values}, dense_shape={self.dense_shape})"
+
+
+def _joined(pieces: list[IndexedSlices]) -> IndexedSlices:
+    first = pieces[0]
+    indices = concat([cast(piece.indices, first.indices.dtype) for piece in pieces], 0)
+    return IndexedSlices(concat([piece.values for piece in pieces], 0), indices, first.dense_shape)
 
 
 def taken(params: Array, indices: Array, axis: Array) -> Array:
@@ -82,7 +95,7 @@ def _gather_shape(params: Spec, indices: Spec, axis: Spec) -> Spec:
 
 def gather_gradient(op: Operation, grad: Tensor) -> Any:
     params, indices, axis = op.inputs
-    if known_int(axis, "axis") != 0:
+    if constant_value(axis) != 0:
         return [build(GATHER_GRAD, grad, params, indices, axis)]
     dense_shape, flat = shape(params), indices
     if indices.dims is None or len(indices.dims) != 1:

@@ -18,6 +18,7 @@ from minigraph.graph.tensor import Operation, Tensor
 from minigraph.ops.basic import identity
 from minigraph.ops.creation import zeros_like
 from minigraph.ops.rules import (
+    MOST_STATIC_INTS,
     Gradients,
     int_vector,
     known_int,
@@ -127,10 +128,12 @@ def _concat_shape(*values_and_axis: Spec) -> Spec:
     place = dims.positive_axis(place, len(common))
     shapes = [value.dims or common for value in values]
     rest = reduce(dims.merge, [sizes[:place] + sizes[place + 1 :] for sizes in shapes])  # type: ignore[arg-type]
-    parts = [static_ints(value) for value in values] if len(common) == 1 and dtype in INDEX.allowed else [None]
-    if None not in parts:
-        return int_vector(dtype, tuple(item for part in parts for item in part or ()))
-    return Spec(dtype, (*rest[:place], total(sizes[place] for sizes in shapes), *rest[place:]))
+    length = total(sizes[place] for sizes in shapes)
+    if len(common) == 1 and dtype in INDEX.allowed and (length or 0) <= MOST_STATIC_INTS:  # it may be a shape
+        parts = [static_ints(value) for value in values]
+        if None not in parts:
+            return int_vector(dtype, tuple(item for part in parts for item in part or ()))
+    return Spec(dtype, (*rest[:place], length, *rest[place:]))
 
 
 def _cut(x: Array, sizes: Sequence[int], axis: int) -> list[Array]:

@@ -32,13 +32,15 @@ def either_spelling(name: str, value: Any, old_name: str, old_value: Any) -> Any
 
 # Integer inputs, such as shapes and axes, whose values may be known before the run
 
+MOST_STATIC_INTS = 64  # no shape has more axes
+
 
 def static_ints(spec: Spec) -> tuple[Size, ...] | None:
     """An integer tensor's elements with None for each unknown one, or None if even their number is unknown."""
     if spec.known is not None:
         return tuple(spec.known.ravel().tolist())
     count = dims.count(spec.dims)
-    return spec.partial or (None if count is None or count > 64 else (None,) * count)
+    return spec.partial or (None if count is None or count > MOST_STATIC_INTS else (None,) * count)
 
 
 def known_ints(spec: Spec) -> tuple[int, ...] | None:

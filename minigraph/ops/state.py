@@ -24,6 +24,7 @@ class Cell:
     """One variable's storage in one session.
 
     A write swaps in a new array. So whoever read the old one still has it, and no write can stop halfway.
+    Only a scatter changes an array in place, in one call, and only if nobody else holds it.
     """
 
     def __init__(self, op: Operation, value: Array | None = None) -> None:

@@ -39,22 +39,23 @@ def emit(plan: Plan) -> Callable[..., list[Any]]:
     for step in plan.steps:
         arguments = [names[value] for value in step.inputs] + [f"{key}={constant(a)}" for key, a in step.attrs.items()]
         arguments += [f"out={names[step.out]}"] if step.out else []
-        spare += [names[value] for value in step.last_uses if value not in step.outputs]
+        outputs = set(step.outputs)
+        spare += [names[value] for value in step.last_uses if value not in outputs]
         targets = ", ".join(map(variable, step.outputs))
         line = f"  {f'[{targets}]' if step.returns_list else targets} = {constant(step.kernel)}({', '.join(arguments)})"
-        spare += [names[value] for value in step.last_uses if value in step.outputs]
+        spare += [names[value] for value in step.last_uses if value in outputs]
         # Free a large array at once, unless its name has just been given to a result.
         large = {names[value] for value in step.last_uses if (dims.count(value.dims) or _LARGE) >= _LARGE}
-        live = {names[value] for value in step.outputs if value not in step.last_uses}
+        live = {names[value] for value in outputs.difference(step.last_uses)}
         lines.append("; del ".join([line, *sorted(large - live)]))
     lines.append(f"  return [{', '.join(names[value] for value in plan.results)}]")
-    lines += [" except Exception as error:", "  fail(error, locals())"]
+    lines += [" except Exception as error:", "  fail(error, globals() | locals())"]
 
-    def fail(error: Exception, variables: dict[str, Any]) -> None:
+    def fail(error: Exception, values: dict[str, Any]) -> None:
         step = plan.steps[error.__traceback__.tb_lineno - _FIRST_LINE]  # type: ignore[union-attr]
-        values = namespace | variables
         raise explained(error, step.op, [values[names[value]] for value in step.inputs])
 
     namespace["fail"] = fail
     exec(compile("\n".join(lines), "<minigraph plan>", "exec"), namespace)
-    return namespace["run"]  # type: ignore[no-any-return]
+    # Left in its own namespace, the function would be a cycle, and keep a closed session's variables alive.
+    return namespace.pop("run")  # type: ignore[no-any-return]

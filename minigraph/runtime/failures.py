@@ -94,6 +94,13 @@ def unfeedable(tensor: Tensor, value: Any, error: Exception) -> Exception:
     )
 
 
+def already_used(tensor: Tensor) -> ValueError:
+    return ValueError(
+        f"Tensor '{tensor.name}' may not be fed: its constant value has already decided which ops were built.\n"
+        f"  built at {tensor.op.origin.quoted()}\nMake it a tf.placeholder_with_default."
+    )
+
+
 def unfetchable(fetch: Any) -> TypeError:
     cure = "Fetch a tensor, an op, a variable or a name, or a list, tuple or dict of those."
     if fetch is None:

@@ -11,10 +11,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import zip_longest
 from typing import Any
 
 from minigraph.graph import dims, dtypes
-from minigraph.graph.block import Block
+from minigraph.graph.block import ARGUMENT, Block
 from minigraph.graph.build import CONST
 from minigraph.graph.collector import collector_paused
 from minigraph.graph.opdef import OpDef, Spec
@@ -28,34 +29,25 @@ from minigraph.runtime.transfers import COPY, ENCODE, EXPORT, LEND, READ, as_str
 
 StateOf = Callable[[Operation], Any]  # a stateful op's state in the session: a variable's Cell, a random Stream
 
+_SOURCES = {PLACEHOLDER, ARGUMENT, CONST, VARIABLE}  # these only supply a value
+
 
 @collector_paused()
 def plan_run(fetches: Sequence[Tensor | Operation], feeds: Sequence[Tensor], state_of: StateOf) -> Plan:
     """A plan that takes the fed arrays, and gives an array for each fetched tensor and None for each op."""
     planner = _Planner(feeds, state_of)
-    for place, tensor in enumerate(feeds):
-        if tensor.holds_cell or tensor.dtype is dtypes.string:
-            planner.plan.arguments[place] = value = Spec(tensor.dtype, tensor.dims)
-            value = planner.transfer(ENCODE, value, tensor.op) if tensor.dtype is dtypes.string else value
-            planner.plan.steps.append(Step(LEND, LEND.kernel, [value], [tensor], {"like": tensor}, tensor.op))
+    planner.receive(feeds)
     planner.add_all(fetches)
-    for fetch in fetches:
-        if isinstance(fetch, Operation):
-            planner.plan.results.append(planner.constant(None))
-        else:  # A fed scalar comes back as an array, as it does in TensorFlow.
-            planner.plan.results.append(
-                planner.transfer(COPY if fetch in feeds else EXPORT, planner.array(fetch), fetch.op)
-            )
+    planner.plan.results = [planner.hand_back(fetch) for fetch in fetches]
     return planner.plan.mark_last_uses()
 
 
 def _plan_block(block: Block, used: set[Spec], state_of: StateOf) -> Plan:
     """A plan from a block's arguments to its results, with None for each that nobody uses."""
-    results = block.results + [None] * (len(block.owner.outputs) - len(block.results) if block.gives_outputs else 0)
-    results = [
-        result if place < block.required_results or block.owner.outputs[place] in used else None
-        for place, result in enumerate(results)
-    ]
+    results = block.results[: block.required_results]
+    if block.gives_outputs:
+        optional = list(zip_longest(block.results, block.owner.outputs))[block.required_results :]
+        results += [result if output in used else None for result, output in optional]
     planner = _Planner(block.arguments, state_of)
     planner.add_all([result for result in results if result is not None])
     planner.plan.results = [planner.constant(None) if result is None else planner.array(result) for result in results]
@@ -64,29 +56,55 @@ def _plan_block(block: Block, used: set[Spec], state_of: StateOf) -> Plan:
 
 class _Planner:
     def __init__(self, given: Sequence[Tensor], state_of: StateOf) -> None:
-        self.given = set(given)
+        self.given = set(given)  # the feeds, or a block's arguments
         self.state_of = state_of
         self.plan = Plan(list(given), {}, [], [])
+        self.planned: set[Operation] = set()
+        self.used: set[Spec] = set()  # a branch or loop computes only those of its outputs that are in here
+
+    def receive(self, feeds: Sequence[Tensor]) -> None:
+        """Most fed arrays are used as they come. Text has to be encoded first, and a variable needs a Cell."""
+        last_place = {tensor: place for place, tensor in enumerate(feeds)}
+        for place, tensor in enumerate(feeds):
+            if place != last_place[tensor]:  # fed both as itself and by name: the last value counts
+                self.plan.arguments[place] = Spec(tensor.dtype, tensor.dims)
+            elif tensor.holds_cell or tensor.dtype is dtypes.string:
+                self.plan.arguments[place] = value = Spec(tensor.dtype, tensor.dims)
+                if tensor.dtype is dtypes.string:
+                    value = self.transfer(ENCODE, value, tensor.op)
+                self.plan.steps.append(Step(LEND, LEND.kernel, [value], [tensor], {"like": tensor}, tensor.op))
+
+    def hand_back(self, fetch: Tensor | Operation) -> Spec:
+        if isinstance(fetch, Operation):
+            return self.constant(None)
+        # A fed scalar comes back as an array, as it does in TensorFlow.
+        return self.transfer(COPY if fetch in self.given else EXPORT, self.array(fetch), fetch.op)
 
     def add_all(self, fetches: Sequence[Tensor | Operation]) -> None:
-        roots = [fetch if isinstance(fetch, Operation) else fetch.op for fetch in fetches if fetch not in self.given]
-        ops = [op for op in ancestors(roots, self._needed_inputs) if not self._is_given(op)]
-        self.planned = set(ops)
-        self.used: set[Spec] = {tensor for op in ops for tensor in op.inputs}
-        awaited = [*fetches, *(earlier for op in ops for earlier in op.control_inputs)]  # a cond's branch must run
-        self.used.update(tensor for element in awaited for tensor in getattr(element, "outputs", [element]))
+        tensors = [fetch for fetch in fetches if isinstance(fetch, Tensor) and fetch not in self.given]
+        awaited = {fetch for fetch in fetches if isinstance(fetch, Operation)}
+        needed = ancestors([*awaited, *[tensor.op for tensor in tensors]], self._needed_inputs)
+        ops = [op for op in needed if not self._is_replaced(op)]
+        self.planned.update(ops)
+        self.used.update(tensors)
+        for op in ops:
+            self.used.update(op.inputs)
+            awaited.update(op.control_inputs)
+        for op in awaited:  # waiting for a cond means running its branch
+            self.used.update(op.outputs)
         for op in ops:
             self._add(op)
 
-    def _is_given(self, op: Operation) -> bool:
-        return bool(op.outputs) and self.given.issuperset(op.outputs)
+    def _is_replaced(self, op: Operation) -> bool:
+        """Any other op that is waited for runs even if its result is fed, because it may have an effect."""
+        return op.definition in _SOURCES and op.outputs[0] in self.given
 
     def _needed_inputs(self, op: Operation) -> list[Tensor]:
         """An input is not needed if it is given, or if only its shape matters and that is known already."""
         shape_only = op.definition.shape_only
         return [
             tensor
-            for place, tensor in enumerate(() if self._is_given(op) else op.inputs)
+            for place, tensor in enumerate(() if self._is_replaced(op) else op.inputs)
             if tensor not in self.given and not (place in shape_only and dims.is_full(tensor.dims))
         ]
 
@@ -102,15 +120,15 @@ class _Planner:
         for place, tensor in enumerate(op.inputs):
             if tensor.op not in self.planned and tensor not in self.given:
                 inputs.append(self.constant(stand_in(tensor)))
+            elif place in definition.cell_inputs:
+                inputs.append(tensor)
             else:
-                inputs.append(
-                    self.array(tensor) if tensor.holds_cell and place not in definition.cell_inputs else tensor
-                )
+                inputs.append(self.array(tensor))
         if definition is ASSIGN:
             inputs[1] = self.transfer(COPY, inputs[1], op)
 
         outputs: Sequence[Spec] = op.outputs
-        if op.returns_list:  # one of several outputs may be fed
+        if op.returns_list or outputs[0] in self.given:  # a result that was fed is thrown away
             outputs = [Spec(tensor.dtype, tensor.dims) if tensor in self.given else tensor for tensor in op.outputs]
         kernel = definition.kernel
         if not op.returns_list and outputs[0].dtype is dtypes.string:

@@ -21,7 +21,7 @@ class Program:
 
     def __init__(self, plan: Plan, check: Callable[[Shapes], None] | None = None) -> None:
         self.plan = plan
-        self.checked_plan = with_checks(plan)
+        self.checked_plan = with_checks(plan)  # on the kernels of users' own ops
         self.check = check  # raises if the arguments' shapes are wrong
         self.runs = 0
         self.forms: dict[Shapes | None, Form] = {}

@@ -1,6 +1,7 @@
 """One combination of fetches and feeds, checked and planned once, and then run many times."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 from itertools import repeat
 from typing import Any
 
@@ -26,6 +27,7 @@ class Request:
         self.layout = [self._fetch(fetch) for fetch in fetches]
         self.fetches: list[Tensor | Operation] = nest.flatten(self.layout)
         self.has_sparse = len(self.fetches) != len(fetches)
+        self.check_shapes = partial(_check_shapes, self.feeds)  # a method would make a cycle, which is freed late
         self.program = Program(plan_run(self.fetches, self.feeds, state_of), self.check_shapes)
 
     def _element(self, obj: Any) -> Tensor | Operation:
@@ -52,6 +54,8 @@ class Request:
             raise TypeError(f"Cannot use {key!r} as a key of feed_dict. {error}") from None
         if isinstance(tensor, Operation):
             raise TypeError(f"Cannot feed the op '{tensor.name}'. Feed its output, '{tensor.name}:0'.")
+        if tensor in self.graph.unfeedable:
+            raise failures.already_used(tensor)
         return tensor
 
     def arrays(self, values: Collection[Any]) -> list[Any]:
@@ -63,10 +67,11 @@ class Request:
             raise failures.unfeedable(self.feeds[len(arrays)], list(values)[len(arrays)], error) from None
         return arrays
 
-    def check_shapes(self, shapes: Shapes) -> None:
-        for tensor, shape in zip(self.feeds, shapes):
-            if not dims.compatible(tensor.dims, shape):
-                raise failures.wrong_shape(tensor, shape)
+
+def _check_shapes(feeds: Sequence[Tensor], shapes: Shapes) -> None:
+    for tensor, shape in zip(feeds, shapes):
+        if not dims.compatible(tensor.dims, shape):
+            raise failures.wrong_shape(tensor, shape)
 
 
 def check_fetchable(fetches: Sequence[Any]) -> None:

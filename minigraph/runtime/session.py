@@ -64,7 +64,8 @@ class Session:
         results = Session.interceptor(self, request, arrays) if Session.interceptor else request.program(*arrays)
         if request.has_sparse:
             results = nest.pack(request.layout, results)
-        return results if type(fetches) is list and fetches == leaves else nest.pack(fetches, results)
+        is_flat_list = type(fetches) is list and fetches == leaves  # the commonest case needs no packing
+        return results if is_flat_list else nest.pack(fetches, results)
 
     def load(self, values: Mapping[Any, Any]) -> None:
         """Set variables without adding ops to the graph. If any value does not fit, none is set."""
@@ -124,7 +125,9 @@ class InteractiveSession(Session):
     def __init__(self, target: str = "", graph: Graph | None = None, config: Any = None) -> None:
         super().__init__(target, graph, config)
         # Plain entries, not open `with` blocks, so that they stay even if the script keeps no reference to us.
-        self._defaults: list[tuple[list[Any], Any]] = [(stacks.sessions, self)] + [(stacks.graphs, graph)] * bool(graph)
+        self._defaults: list[tuple[list[Any], Any]] = [(stacks.sessions, self)]
+        if graph:
+            self._defaults.append((stacks.graphs, graph))
         for stack, item in self._defaults:
             stack.append(item)
 

@@ -7,7 +7,6 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from inspect import signature
-from itertools import count
 from typing import Any
 
 from minigraph.graph import dims, dtypes
@@ -16,6 +15,7 @@ from minigraph.graph.scopes import GraphKeys, graph_of, name_scope
 from minigraph.graph.tensor import Tensor
 from minigraph.graph.tensor_shape import as_dims
 from minigraph.variables.initializers import glorot_uniform_initializer, zeros_initializer
+from minigraph.variables.scope_names import ScopeNames
 from minigraph.variables.variable import Variable
 
 AUTO_REUSE = "AUTO_REUSE"  # make the variable if it is missing, and share it otherwise
@@ -61,7 +61,7 @@ class _Store:
 
     root: VariableScope = field(default_factory=VariableScope)
     variables: dict[str, Variable] = field(default_factory=dict)
-    opened: set[str] = field(default_factory=set)  # scope names that a default_name must avoid
+    scope_names: ScopeNames = field(default_factory=ScopeNames)
 
 
 def _store() -> _Store:
@@ -79,12 +79,6 @@ def _refuse(**options: Any) -> None:
     for name, value in options.items():
         if value is not None:
             raise NotImplementedError(f"minigraph does not have {name}.")
-
-
-def _unused_name(prefix: str) -> str:
-    outer, opened = get_variable_scope(), _store().opened
-    candidates = (f"{prefix}_{number}" if number else prefix for number in count())
-    return next(name for name in candidates if outer.full_name(name) not in opened)
 
 
 @contextmanager
@@ -111,27 +105,24 @@ def variable_scope(
         raise ValueError("reuse=True needs the name of the scope to reuse.")
     graph = graph_of(values or ())
     with graph.as_default():
-        store, outer = _store(), get_variable_scope()
+        scope_names, outer = _store().scope_names, get_variable_scope()
         if isinstance(name_or_scope, VariableScope):
             scope, op_name = replace(name_or_scope), name_or_scope.name.rpartition("/")[2]
+        elif name_or_scope is None:
+            op_name = default_name or ""
+            scope = replace(outer, name=scope_names.unused(outer.full_name(op_name)))
         else:
-            op_name = (default_name or "") if name_or_scope is None else name_or_scope
-            scope = replace(outer, name=outer.full_name(_unused_name(op_name) if name_or_scope is None else op_name))
+            scope, op_name = replace(outer, name=outer.full_name(name_or_scope)), name_or_scope
         given = {"initializer": initializer, "regularizer": regularizer, "dtype": dtype, "constraint": constraint}
-        vars(scope).update(
-            {key: value for key, value in given.items() if value is not None}, reuse=reuse or scope.reuse
-        )
+        vars(scope).update({key: value for key, value in given.items() if value is not None})
+        scope.reuse = reuse or scope.reuse
 
-        before = set(store.opened) if isinstance(name_or_scope, VariableScope) else None
-        store.opened.add(scope.name)
+        again = isinstance(name_or_scope, VariableScope)
         names = graph.name_scope(op_name) if op_name and auxiliary_name_scope else nullcontext(graph.context.scope)
-        try:
-            with names as prefix, graph.context.changed(variable_scope=scope):
-                scope.original_name_scope = scope.original_name_scope if before is not None else prefix
-                yield scope
-        finally:
-            # Forget the scopes inside, so that coming back numbers them alike and finds the same variables.
-            store.opened = {n for n in store.opened if not n.startswith(scope.name + "/")} if before is None else before
+        with scope_names.opened(scope.name, again), names as prefix, graph.context.changed(variable_scope=scope):
+            if not again:
+                scope.original_name_scope = prefix
+            yield scope
 
 
 def get_variable(

@@ -59,7 +59,7 @@ class Variable(Operand):
                 with name_scope("Initializer"):
                     initial_value = initial_value()
             self.initial_value = start = convert_to_tensor(initial_value, dtype, "initial_value")
-            sizes = as_dims(shape) if shape is not None else start.dims if validate_shape else None
+            sizes = start.dims if shape is None and validate_shape else as_dims(shape)
             if validate_shape and not dims.is_full(start.dims):
                 raise ValueError(
                     f"A variable's initial value needs a known shape, but '{start.name}' has {start.shape}. "
@@ -73,7 +73,7 @@ class Variable(Operand):
             self.device = self.op.device
             self.dtype, self.dims = start.dtype.reference, sizes
             keys = [GraphKeys.GLOBAL_VARIABLES] if collections is None else list(collections)
-            add_to_collections(keys + [GraphKeys.TRAINABLE_VARIABLES] * self.trainable, self)
+            add_to_collections([*keys, GraphKeys.TRAINABLE_VARIABLES] if self.trainable else keys, self)
 
     def as_tensor(self) -> Tensor:
         """Ordinary uses share one read. One that is meant to come after something else needs a read of its own."""

@@ -20,15 +20,15 @@ def specialise(plan: Plan, shapes: tuple[Dims, ...] | None) -> Plan:
     """A copy of the plan in which each shape is inferred again. The graph's static shapes may rest on a constant
     that this plan feeds, so they are not used."""
     fast = Plan([], {}, [], [])
-    shapes_change = any(not step.op.graph.variables_keep_shape for step in plan.steps[:1])
+    shapes_change = bool(plan.steps) and not plan.steps[0].op.graph.variables_keep_shape
 
-    def fresh(old: Spec, sizes: Dims) -> Spec:
+    def copied(old: Spec, sizes: Dims) -> Spec:
         return Spec(old.dtype, None if old.holds_cell and shapes_change else sizes)
 
-    new = {old: fresh(old, old.dims if shapes is None else shapes[i]) for i, old in enumerate(plan.arguments)}
+    new = {old: copied(old, old.dims if shapes is None else shapes[i]) for i, old in enumerate(plan.arguments)}
     fast.arguments = list(new.values())
     for old, value in plan.constants.items():
-        new[old] = add_constant(fast, fresh(old, old.dims), value)
+        new[old] = add_constant(fast, copied(old, old.dims), value)
 
     for old_step in plan.steps:
         step = replace(old_step, inputs=[new[value] for value in old_step.inputs])
