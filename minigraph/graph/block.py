@@ -33,7 +33,7 @@ class Block:
         self.source: dict[Tensor, Tensor] = {}  # a captured Argument -> the tensor that it stands for
         self.recalled: set[Tensor] = set()  # the Arguments that stand for values saved by `forward`
         self.results: list[Tensor | None] = []
-        self.control_inputs: list[Operation] = []  # ops outside that ops inside wait for
+        self.control_inputs: dict[Operation, None] = {}  # ops outside that ops inside wait for, each once
         self._saved: dict[Tensor, Tensor] = {}
         self._outside: dict[Tensor, Tensor] = {}  # the reverse of `captures`; a source may be several blocks away
 
@@ -81,7 +81,7 @@ class Block:
 
     def adopt(self, op: Operation) -> None:
         """Pass on to the owner any control inputs that are outside."""
-        self.control_inputs += [earlier for earlier in op.control_inputs if earlier.block is not self]
+        self.control_inputs.update({earlier: None for earlier in op.control_inputs if earlier.block is not self})
         op.control_inputs = [earlier for earlier in op.control_inputs if earlier.block is self]
 
     def finish(self, results: list[Tensor]) -> None:

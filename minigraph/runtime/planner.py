@@ -42,7 +42,7 @@ def plan_run(fetches: Sequence[Tensor | Operation], feeds: Sequence[Tensor], sta
     return planner.plan.mark_last_uses()
 
 
-def _plan_block(block: Block, used: set[Spec], state_of: StateOf) -> Plan:
+def _plan_block(block: Block, used: set[Tensor], state_of: StateOf) -> Plan:
     """A plan from a block's arguments to its results, with None for each that nobody uses."""
     results = block.results[: block.required_results]
     if block.gives_outputs:
@@ -59,8 +59,6 @@ class _Planner:
         self.given = set(given)  # the feeds, or a block's arguments
         self.state_of = state_of
         self.plan = Plan(list(given), {}, [], [])
-        self.planned: set[Operation] = set()
-        self.used: set[Spec] = set()  # a branch or loop computes only those of its outputs that are in here
 
     def receive(self, feeds: Sequence[Tensor]) -> None:
         """Most fed arrays are used as they come. Text has to be encoded first, and a variable needs a Cell."""
@@ -85,13 +83,10 @@ class _Planner:
         awaited = {fetch for fetch in fetches if isinstance(fetch, Operation)}
         needed = ancestors([*awaited, *[tensor.op for tensor in tensors]], self._needed_inputs)
         ops = [op for op in needed if not self._is_replaced(op)]
-        self.planned.update(ops)
-        self.used.update(tensors)
-        for op in ops:
-            self.used.update(op.inputs)
-            awaited.update(op.control_inputs)
-        for op in awaited:  # waiting for a cond means running its branch
-            self.used.update(op.outputs)
+        awaited.update(earlier for op in ops for earlier in op.control_inputs)
+        self.planned = set(ops)
+        # A branch or loop computes only the outputs that are used. Waiting for it uses them all.
+        self.used = {*tensors, *[x for op in ops for x in op.inputs], *[y for op in awaited for y in op.outputs]}
         for op in ops:
             self._add(op)
 
@@ -104,7 +99,7 @@ class _Planner:
         shape_only = op.definition.shape_only
         return [
             tensor
-            for place, tensor in enumerate(() if self._is_replaced(op) else op.inputs)
+            for place, tensor in enumerate(op.inputs)
             if tensor not in self.given and not (place in shape_only and dims.is_full(tensor.dims))
         ]
 
