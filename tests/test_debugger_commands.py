@@ -104,6 +104,21 @@ def test_explain_writes_the_first_training_step(minigraph, tmp_path):
     assert "cost = tf.reduce_mean" in (tmp_path / "model_backprop.html").read_text(encoding="utf-8")
 
 
+def test_explain_passes_over_a_gradient_that_trains_nothing(minigraph, tmp_path):
+    pytest.importorskip("pygraphviz")
+    (tmp_path / "penalty.py").write_text(
+        "import tensorflow as tf\n"
+        "x, w = tf.constant(2.0), tf.Variable(3.0)\n"
+        "slope = tf.gradients(w * x * x, x)[0]\n"
+        "penalty = tf.square(slope - 1)\n"
+        "train = tf.train.GradientDescentOptimizer(0.1).minimize(penalty)\n"
+        "sess = tf.Session()\n"
+        "sess.run(w.initializer), sess.run(penalty), sess.run(train)\n"
+    )
+    assert minigraph("explain", "penalty.py").returncode == 0
+    assert "penalty = tf.square" in (tmp_path / "penalty_backprop.html").read_text(encoding="utf-8")
+
+
 class Editor:
     """As much of the Debug Adapter Protocol as it takes to do what VS Code does."""
 

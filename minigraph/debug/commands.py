@@ -11,6 +11,7 @@ from minigraph.compat.launcher import run_script
 from minigraph.debug.names import passes_of
 from minigraph.debug.stops import stepping
 from minigraph.graph.errors import OpError
+from minigraph.graph.scopes import GraphKeys
 from minigraph.runtime.request import Request
 from minigraph.runtime.session import Session
 
@@ -82,6 +83,8 @@ def explain_command(argv: list[str]) -> int:
     def intercept(session: Session, request: Request, arrays: list[Any]) -> list[Any]:
         nonlocal steps, status
         passes = passes_of(step.op for step in request.program.plan.steps)
+        if session.graph.get_collection(GraphKeys.TRAIN_OP):  # then a gradient by the input alone is not training
+            passes = [whole for whole in passes if any(x.holds_cell for x in whole.xs)]
         steps += bool(passes)
         if steps < options.run:
             return request.program(*arrays)

@@ -112,7 +112,7 @@ def _is_empty(value: TensorLike) -> bool:
 def _describe(value: TensorLike) -> str:
     if isinstance(value, Operand):
         return f"'{getattr(value, 'name', '')}' {value.dtype.base_dtype.name} {dims.show(value.dims)}"
-    return f"a {value.dtype} array {value.shape}" if isinstance(value, np.ndarray) else f"a {type(value).__name__}"
+    return f"{value.dtype} array {value.shape}" if isinstance(value, np.ndarray) else type(value).__name__
 
 
 def _work_out_now(op: Operation) -> None:
