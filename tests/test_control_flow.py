@@ -168,3 +168,17 @@ def test_a_mistake_is_explained_and_the_graph_is_still_usable(sess, mistake, err
     with pytest.raises(error, match=message):
         mistake(tf.constant(True), x)
     assert sess.run(x + 1.0).tolist() == [2, 3]
+
+
+@pytest.mark.parametrize("inner", ["cond", "loop"])
+def test_inner_gradient_uses_a_constant_of_the_outer_branch(inner):
+    x, flag = tf.placeholder(tf.float32, []), tf.placeholder(tf.bool, [])
+
+    def outer():
+        three = tf.constant(3.0)
+        if inner == "cond":
+            return tf.cond(flag, lambda: three * x, lambda: x)
+        return tf.while_loop(lambda i, y: i < 1, lambda i, y: (i + 1, three * y), [0, x])[1]
+
+    (slope,) = tf.gradients(tf.cond(flag, outer, lambda: -x), x)
+    assert [tf.Session().run(slope, {x: 2.0, flag: value}) for value in (True, False)] == [3.0, -1.0]

@@ -74,7 +74,8 @@ class Block:
         if tensor in forward.source and tensor not in forward.recalled:
             return self._let_in(forward._outside[tensor], forward.source[tensor])
         if tensor.op.definition is CONST:
-            return add_op(self.graph, CONST, self.graph.unique_name("Const"), [], tensor.op.attrs).outputs[0]
+            with self.building():  # a block inside this one may be the one that asked
+                return add_op(self.graph, CONST, self.graph.unique_name("Const"), [], tensor.op.attrs).outputs[0]
         argument = self._let_in(forward.save(tensor), tensor)
         self.recalled.add(argument)
         return argument

@@ -123,12 +123,12 @@ EXPLAINED = {
     ],
     "minigraph accepts a harmless argument that TensorFlow refuses": [
         (THEY, "Requires start <= limit.*softmax_cross", ""),  # a negative axis other than -1
-        (THEY, r"must be rank 0 but is rank 1 for '\S*(Arg|concat|Switch|Gather)", ""),  # [n] for n
+        (THEY, r"must be rank 0 but is rank 1 for '\S*(Arg|concat|Switch|Gather|UnsortedSeg)", ""),  # [n] for n
         (THEY, "'num_upper' of 'MatrixBandPart' Op has type", ""),  # a Python int with an int32 tensor
         (THEY, "ScatterNd|node GatherNd", r"_nd\("),  # a lone index, or an empty one
         (
             THEY,
-            r"dim must be a scalar|\(1,\) must have rank 0|must be rank 1 but is rank 2 for '\S*(ones|zeros)",
+            r"(dim|axis) must be a scalar|\(1,\) must have rank 0|must be rank 1 but is rank 2 for '\S*(ones|zeros)",
             "",
         ),  # [n] for n
         (THEY, "Input must be at least rank 1, got 0.*Diag", ""),
@@ -136,6 +136,7 @@ EXPLAINED = {
     ],
     "minigraph handles an empty tensor that TensorFlow refuses": [
         (THEY, "TensorArray has size zero", ""),
+        (THEY, r"does not start with segment_ids.shape = \[0\].*boolean_mask", ""),
         (THEY, r"is not in \[0, 0\).*SegmentSum_grad|delta != 0.*TopKV2_grad", ""),
     ],
     "TensorFlow does not check the shapes when a result is empty": [
@@ -157,6 +158,7 @@ EXPLAINED = {
     ],
     "TensorFlow's fault: it cannot build some gradients through loops": [
         (THEY, "b_switch was passed float|Mismatched parent frames|type=IndexedSlices.*b_switch", ""),
+        (THEY, "'group_deps' has been marked as not fetchable", "svd"),  # its failed gradient never leaves the loop
         (THEY, "gradients/f_count.*different while loops", ""),
         ("gradient: only TensorFlow", r"out of range \[0, 0\)", "while_loop"),  # a sparse gradient after no turns
     ],
