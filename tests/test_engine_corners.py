@@ -77,3 +77,7 @@ def test_lookups_in_a_loop_of_no_turns_have_a_zero_gradient(shape):
     for turns in (0, 2, 0, 3):
         found = sess.run(dense, {table: np.ones((5, 2)), ids: np.ones((turns, 1))})
         assert found.tolist() == [[0, 0], [turns, turns], [0, 0], [0, 0], [0, 0]]
+
+
+def test_round_leaves_unsigned_integers_as_they_are():
+    assert tf.Session().run(tf.round(tf.constant([200], tf.uint8))).tolist() == [200]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from minigraph.graph.dtypes import SIGNED
+from minigraph.graph.dtypes import NUMBER
 from minigraph.graph.opdef import Array, not_differentiable
 from minigraph.graph.tensor import Operation, Tensor
 from minigraph.ops.arithmetic import multiply_no_nan, square
@@ -137,6 +137,6 @@ def round_half_even(x: Array) -> Array:
     return np.rint(x) if x.dtype.kind == "f" else x
 
 
-round = unary("Round", round_half_even, not_differentiable, "round({0})", SIGNED)
+round = unary("Round", round_half_even, not_differentiable, "round({0})", NUMBER)
 floor = unary("Floor", np.floor, not_differentiable, "⌊{0}⌋")
 ceil = unary("Ceil", np.ceil, not_differentiable, "⌈{0}⌉")

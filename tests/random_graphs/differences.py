@@ -82,6 +82,9 @@ def _gradients(source, ours, theirs):
 
 def compare(source, ours, theirs):
     """Each way in which two outcomes differ."""
+    if refused(ours) and refused(theirs) and "built" not in theirs:  # TensorFlow built it, but could not start it
+        yield Difference("one refuses while building, the other while running", ours["message"])
+        return
     if refused(ours) and refused(theirs) and ours["built"] != theirs["built"]:
         ours, theirs = (ours, {}) if ours["built"] < theirs["built"] else ({}, theirs)
     if refused(ours) != refused(theirs):
@@ -135,7 +138,7 @@ EXPLAINED = {
         (THEY, "WhereOp : Unhandled input dimensions: 0", ""),
     ],
     "minigraph handles an empty tensor that TensorFlow refuses": [
-        (THEY, "TensorArray has size zero", ""),
+        (THEY, "TensorArray has size zero|Must have at least one class", ""),
         (THEY, r"does not start with segment_ids.shape = \[0\].*boolean_mask", ""),
         (THEY, r"is not in \[0, 0\).*SegmentSum_grad|delta != 0.*TopKV2_grad", ""),
     ],
@@ -164,7 +167,7 @@ EXPLAINED = {
     ],
     "TensorFlow's fault: it takes a split's fed axis to be the last": [
         ("static", "^" + FED_SPLIT, ""),
-        (THEY, "Incompatible shapes|can't split axis", FED_SPLIT),
+        (THEY, "Incompatible shapes|size-incompatible|can't split axis", FED_SPLIT),
     ],
     "TensorFlow's fault: the gradient of matrix_inverse ignores adjoint": [
         ("gradient$", "", r"matrix_inverse[^\n]*, True\)"),
