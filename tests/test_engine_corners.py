@@ -81,3 +81,7 @@ def test_lookups_in_a_loop_of_no_turns_have_a_zero_gradient(shape):
 
 def test_round_leaves_unsigned_integers_as_they_are():
     assert tf.Session().run(tf.round(tf.constant([200], tf.uint8))).tolist() == [200]
+
+
+def test_slice_takes_its_rank_from_its_begin():
+    assert tf.slice(tf.placeholder(tf.float32), [0, 0], tf.placeholder(tf.int32)).shape.as_list() == [None, None]

@@ -195,7 +195,7 @@ def boxed(x: Array, begin: Array, size: Array) -> Array:
 def _slice_shape(x: Spec, begin: Spec, size: Spec) -> Spec:
     starts, sizes = static_ints(begin), static_ints(size)
     if sizes is None:
-        return Spec(x.dtype, unknown_sizes(x))
+        return Spec(x.dtype, unknown_sizes(x) if starts is None else (None,) * len(starts))
     return Spec(x.dtype, _box_sizes(dims.with_rank(x.dims, len(sizes)), starts or [None] * len(sizes), sizes))
 
 
