@@ -18,7 +18,7 @@ from minigraph.ops.broadcasting import UNBROADCAST
 from minigraph.ops.creation import zeros_like
 from minigraph.ops.functions import sigmoid
 from minigraph.ops.logic import where_v2
-from minigraph.ops.rules import Gradients, binary, require
+from minigraph.ops.rules import Gradients, binary, one_number, require
 from minigraph.ops.summing import add_up
 
 
@@ -192,15 +192,11 @@ def half_sum_of_squares(x: Array) -> Array:
     return add_up(np.square(x), tuple(range(x.ndim))) / 2
 
 
-def _scalar(x: Spec) -> Spec:
-    return Spec(x.dtype, ())
-
-
 def l2_loss_gradient(op: Operation, grad: Tensor) -> Gradients:
     return [op.inputs[0] * grad]
 
 
-L2_LOSS = OpDef("L2Loss", half_sum_of_squares, _scalar, l2_loss_gradient, {"t": FLOAT}, "sum({0}²) / 2", fresh=True)
+L2_LOSS = OpDef("L2Loss", half_sum_of_squares, one_number, l2_loss_gradient, {"t": FLOAT}, "sum({0}²) / 2", fresh=True)
 
 
 def l2_loss(t: TensorLike, name: str | None = None) -> Tensor:

@@ -10,7 +10,7 @@ from minigraph.graph.dtypes import ANY, INDEX, MIXED, NUMBER
 from minigraph.graph.opdef import Array, OpDef, Spec
 from minigraph.graph.operand import TensorLike
 from minigraph.graph.tensor import Operation, Tensor
-from minigraph.ops.rules import Gradients, require, static_shape
+from minigraph.ops.rules import Gradients, require, shaped_like_second, static_shape
 from minigraph.ops.shaping import shape
 from minigraph.ops.summing import add_up
 
@@ -57,10 +57,6 @@ def unbroadcast(grad: Array, like: Array) -> Array:
     return add_up(grad, stretched_axes(grad.shape, like.shape)).reshape(like.shape)
 
 
-def _shape_of_second(grad: Spec, like: Spec) -> Spec:
-    return Spec(grad.dtype, like.dims)
-
-
 def unbroadcast_gradient(op: Operation, grad: Tensor) -> Gradients:
     return [broadcast_to(grad, shape(op.inputs[0]))]
 
@@ -68,7 +64,7 @@ def unbroadcast_gradient(op: Operation, grad: Tensor) -> Gradients:
 UNBROADCAST = OpDef(
     "Unbroadcast",
     unbroadcast,
-    _shape_of_second,
+    shaped_like_second,
     unbroadcast_gradient,
     {"grad": NUMBER, "like": MIXED},
     "unbroadcast({0}, {1})",

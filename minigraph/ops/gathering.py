@@ -15,7 +15,7 @@ from minigraph.ops.arithmetic import maximum
 from minigraph.ops.basic import cast, constant_value
 from minigraph.ops.creation import zeros
 from minigraph.ops.joining import concat
-from minigraph.ops.rules import Gradients, known_int, require, static_shape
+from minigraph.ops.rules import Gradients, known_int, require, shaped_like_second, static_shape
 from minigraph.ops.shaping import reshape, shape
 
 
@@ -111,10 +111,6 @@ def put_back(grad: Array, params: Array, indices: Array, axis: Array) -> Array:
     return np.moveaxis(whole, 0, place)
 
 
-def _shape_of_params(grad: Spec, params: Spec, indices: Spec, axis: Spec) -> Spec:
-    return Spec(grad.dtype, params.dims)
-
-
 def put_back_gradient(op: Operation, grad: Tensor) -> Gradients:
     return [build(GATHER, grad, *op.inputs[2:])]
 
@@ -131,7 +127,7 @@ GATHER = OpDef(
 GATHER_GRAD = OpDef(
     "GatherGrad",
     put_back,
-    _shape_of_params,
+    shaped_like_second,
     put_back_gradient,
     {"grad": MIXED, **GATHER.inputs},
     "scatter({0}, {2})",

@@ -26,6 +26,7 @@ from minigraph.ops.rules import (
     int_vector,
     known_int,
     known_ints,
+    one_number,
     require,
     unknown_sizes,
 )
@@ -118,15 +119,13 @@ def count_terms(x: Array, axes: Array) -> Array:
     return np.array(math.prod([x.shape[axis] for axis in _axes(x, axes)]), x.dtype)
 
 
-def _scalar(x: Spec, axes: Spec) -> Spec:
-    return Spec(x.dtype, ())
-
-
 _X_AND_AXES = {"input": MIXED, "axes": INDEX}
 KEPT_SHAPE = OpDef(
     "KeptShape", shape_with_ones, _kept_shape, not_differentiable, _X_AND_AXES, "kept_shape({0}, {1})", shape_only=(0,)
 )
-COUNT = OpDef("Count", count_terms, _scalar, not_differentiable, _X_AND_AXES, "count({0}, axis={1})", shape_only=(0,))
+COUNT = OpDef(
+    "Count", count_terms, one_number, not_differentiable, _X_AND_AXES, "count({0}, axis={1})", shape_only=(0,)
+)
 
 
 def _lined_up(reduced: Tensor, op: Operation) -> Tensor:

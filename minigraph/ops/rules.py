@@ -79,6 +79,18 @@ def total(sizes: Iterable[Size]) -> Size:
     return sum(listed) if dims.is_full(listed) else None
 
 
+# Shape rules that several families use
+
+
+def one_number(x: Spec, *others: Spec) -> Spec:
+    return Spec(x.dtype, ())
+
+
+def shaped_like_second(grad: Spec, like: Spec, *others: Spec, **attrs: Any) -> Spec:
+    """For an op that brings a gradient back to the shape of a forward input."""
+    return Spec(grad.dtype, like.dims)
+
+
 # Elementwise ops
 
 

@@ -17,7 +17,7 @@ from minigraph.graph.operand import Operand, TensorLike
 from minigraph.graph.scopes import name_scope
 from minigraph.graph.tensor import Operation, Tensor
 from minigraph.ops.creation import ones_like
-from minigraph.ops.rules import Gradients, int_vector, require, static_ints, unknown_sizes
+from minigraph.ops.rules import Gradients, int_vector, require, shaped_like_second, static_ints, unknown_sizes
 
 _UNKNOWN = "?"  # in an index, a number that only the run will tell
 
@@ -89,10 +89,6 @@ def unsliced(grad: Array, x: Array, begin: Array, end: Array, strides: Array, **
     return whole
 
 
-def _shape_of_whole(grad: Spec, x: Spec, *bounds: Spec, **masks: int) -> Spec:
-    return Spec(grad.dtype, x.dims)
-
-
 def unslice_gradient(op: Operation, grad: Tensor) -> Gradients:
     return [build(STRIDED_SLICE if op.type == "StridedSliceGrad" else SLICE, grad, *op.inputs[2:], **op.attrs)]
 
@@ -100,7 +96,7 @@ def unslice_gradient(op: Operation, grad: Tensor) -> Gradients:
 def _gradient_op(type: str, kernel: Any, forward: OpDef) -> OpDef:
     inputs = {"grad": MIXED, **forward.inputs}
     formula = "pad_like({0}, {1})"
-    return OpDef(type, kernel, _shape_of_whole, unslice_gradient, inputs, formula, shape_only=(1,), fresh=True)
+    return OpDef(type, kernel, shaped_like_second, unslice_gradient, inputs, formula, shape_only=(1,), fresh=True)
 
 
 STRIDED_SLICE = OpDef(

@@ -14,6 +14,8 @@ PASSES = (
     buffers.reuse_buffers,
 )
 
+buffers.keep_freed_memory()  # once is enough for the whole process
+
 
 def speed_up(plan: Plan, shapes: tuple[Dims, ...] | None) -> Plan:
     """A faster plan for arguments of these shapes or, given None, for any shapes."""

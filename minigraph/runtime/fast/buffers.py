@@ -28,7 +28,6 @@ def keep_freed_memory() -> None:
 
 
 def reuse_buffers(plan: Plan) -> None:
-    keep_freed_memory()
     final_user = _final_users(plan)
     needless_copies, transposed = set(), set[Spec]()
     for step in plan.steps:
