@@ -17,7 +17,7 @@ from minigraph.graph.collector import collector_paused
 from minigraph.graph.operand import Operand, TensorLike
 from minigraph.graph.scopes import name_scope
 from minigraph.graph.tensor import Operation, Tensor, ancestors
-from minigraph.ops.basic import IDENTITY, constant, identity
+from minigraph.ops.basic import constant, identity
 from minigraph.ops.broadcasting import undo_broadcast
 from minigraph.ops.creation import fill, zeros_like
 from minigraph.ops.gathering import IndexedSlices
@@ -102,9 +102,8 @@ def _apply_rule(step: BackwardStep) -> Sequence[Any]:
             f"No gradient defined for operation '{op.name}' (op type: {op.type}).\n  built at {op.origin.quoted()}\n"
             "Give its OpDef a gradient rule, or put tf.stop_gradient after it."
         )
-    if op.definition is IDENTITY:  # reading a variable leaves a sparse gradient sparse
-        return step.incoming
-    result = rule(op, *[None if grad is None else grad.as_tensor() for grad in step.incoming])
+    as_they_are = op.definition.takes_sparse
+    result = rule(op, *[grad if grad is None or as_they_are else grad.as_tensor() for grad in step.incoming])
     contributions = result if isinstance(result, list | tuple) else [result]
     are_tensors = result is not None and all(part is None or isinstance(part, Operand) for part in contributions)
     if not are_tensors or len(contributions) > len(op.inputs):

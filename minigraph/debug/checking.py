@@ -9,11 +9,12 @@ import numpy as np
 
 from minigraph.autodiff import BackwardStep, backward, between, carries_gradient
 from minigraph.debug.differences import Claim, Verdict, random_sizes
+from minigraph.debug.dry_run import CopiedStates, Values, all_values
 from minigraph.debug.formulas import Binds, Term, rule_terms
 from minigraph.debug.names import Names
 from minigraph.debug.no_gradient import why_none
 from minigraph.debug.replay import Replay, call_wide, rewired, widened
-from minigraph.debug.sandbox import CopiedStates, Rehearsal, Values, all_values, dense, rehearse, scratch, value_of
+from minigraph.debug.sandbox import Rehearsal, dense, rehearse, scratch, value_of
 from minigraph.debug.showing import number, printable
 from minigraph.graph.block import ARGUMENT
 from minigraph.graph.build import add_op

@@ -9,10 +9,11 @@ import numpy as np
 
 from minigraph.autodiff import BackwardStep, Gradient, between
 from minigraph.debug.diagram import first_reads
+from minigraph.debug.dry_run import Values
 from minigraph.debug.formulas import SECOND_OUTPUTS, Binds, Term, constant_term, filled, rule_terms, written
 from minigraph.debug.names import Names, named_on_purpose
 from minigraph.debug.no_gradient import why_none
-from minigraph.debug.sandbox import Rehearsal, Values, blocks_of, value_of
+from minigraph.debug.sandbox import Rehearsal, blocks_of, value_of
 from minigraph.graph.block import Block
 from minigraph.graph.tensor import Operation, Tensor
 from minigraph.ops.gathering import IndexedSlices

@@ -1,35 +1,28 @@
 """Looking changes nothing: gradient ops are built and taken out again, and runs use copies of a session's state."""
 
-import copy
-import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from minigraph import autodiff
 from minigraph.autodiff import BackwardStep, Gradient, as_source, listed
+from minigraph.debug.dry_run import CopiedStates, Values
 from minigraph.graph.block import Block
 from minigraph.graph.defaults import get_default_session
 from minigraph.graph.graph import Graph
-from minigraph.graph.opdef import Array, Spec
+from minigraph.graph.opdef import Array
 from minigraph.graph.operand import Operand
 from minigraph.graph.scopes import GraphKeys, graph_of
 from minigraph.graph.tensor import Operation, Tensor, ancestors
 from minigraph.ops.gathering import IndexedSlices, IndexedSlicesValue
-from minigraph.ops.python import PRINT
-from minigraph.ops.state import VARIABLE, Cell
-from minigraph.runtime.plan import Plan, walk
+from minigraph.runtime.plan import Plan
 from minigraph.runtime.request import Request
-from minigraph.runtime.session import Session, States, unpacked_feeds
-from minigraph.runtime.transfers import EXPORT, READ
+from minigraph.runtime.session import Session, unpacked_feeds
 
 MOST_OPS = 20_000  # that y depends on; every value of the run is kept
-_LOCKS = (type(threading.Lock()), type(threading.RLock()))
-
-Values = dict[Spec, Any]
 
 
 @contextmanager
@@ -53,29 +46,6 @@ def scratch(graph: Graph) -> Iterator[None]:
 
 def blocks_of(op: Operation) -> list[Block]:
     return [attr for attr in op.attrs.values() if isinstance(attr, Block)] if op.returns_list else []
-
-
-class CopiedStates(States):
-    """What a session's variables and random streams are now, to use up freely."""
-
-    def __init__(self, originals: Mapping[Operation, Any] | None) -> None:
-        self.originals = originals
-
-    def __missing__(self, op: Operation) -> Any:
-        if op.definition is PRINT:
-            return lambda data: None
-        if self.originals is None and op.definition is VARIABLE:
-            raise ValueError(f"The value of the variable '{op.name}' is in a session. Pass session=sess.")
-        if self.originals is None or op not in self.originals:
-            return super().__missing__(op)
-        state = self.originals[op]
-        if isinstance(state, Cell) and isinstance(state.value, np.ndarray):
-            with state.lock:
-                view = state.value.view()  # no write changes an array that someone else holds
-            view.flags.writeable = False
-            return self.setdefault(op, Cell(op, view))
-        shared = [op, op.graph, *[part for part in getattr(state, "__dict__", {}).values() if isinstance(part, _LOCKS)]]
-        return self.setdefault(op, copy.deepcopy(state, {id(part): part for part in shared}))
 
 
 @dataclass
@@ -155,17 +125,6 @@ def recorded_gradients(ys: list[Tensor], xs: list[Tensor]) -> tuple[list[Any], l
         return autodiff.gradients(ys, xs), steps
     finally:
         autodiff.before_each_step.remove(listen)
-
-
-def all_values(plan: Plan, arguments: Sequence[Array]) -> Values:
-    """Run the plan, and keep all that it computes. A variable's value is the first that was read from it."""
-    steps = [replace(step, last_uses=()) for step in plan.steps if step.definition is not EXPORT]
-    kept = [*plan.arguments, *plan.constants, *[output for step in steps for output in step.outputs]]
-    with np.errstate(all="ignore"):
-        values = dict(zip(kept, walk(Plan(plan.arguments, plan.constants, steps, kept), *arguments)))
-    reads = {step.inputs[0]: step.outputs[0] for step in reversed(steps) if step.definition is READ}
-    values.update((cell, values[read]) for cell, read in reads.items())
-    return {key: value.value if isinstance(value, Cell) else value for key, value in values.items()}
 
 
 def value_of(gradient: Gradient | None, values: Values) -> Any:

@@ -10,8 +10,9 @@ from itertools import chain, repeat
 from typing import Any, overload
 
 from minigraph.autodiff import BackwardStep
+from minigraph.debug.dry_run import all_values
 from minigraph.debug.narration import Narrator
-from minigraph.debug.sandbox import all_values, rehearse, value_of
+from minigraph.debug.sandbox import rehearse, value_of
 from minigraph.debug.showing import brief, printable
 from minigraph.graph.opdef import Array
 from minigraph.graph.operand import TensorLike

@@ -54,6 +54,7 @@ class OpDef:
     inputs: Mapping[str, Kind] = field(default_factory=lambda: {"x": ANY})  # "*name" takes any number of inputs
     formula: str = ""  # the forward maths, with {0}, {1}... for the inputs
     elementwise: bool = False  # inputs broadcast against each other, which autodiff undoes
+    takes_sparse: bool = False  # the gradient rule gets an IndexedSlices as it is, not made dense
     shape_only: Container[int] = ()  # inputs of which the kernel reads only the shape
     fresh: bool = False  # results are new arrays, and no input is kept; true of all ufuncs anyway
     stateful: bool = False  # the same inputs may give another result, or running has an effect

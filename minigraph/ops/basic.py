@@ -94,7 +94,7 @@ def _identical(x: Spec) -> Spec:
     return spec
 
 
-IDENTITY = OpDef("Identity", unchanged, _identical, pass_through, {"input": ANY}, "{0}")
+IDENTITY = OpDef("Identity", unchanged, _identical, pass_through, {"input": ANY}, "{0}", takes_sparse=True)
 STOP_GRADIENT = OpDef("StopGradient", unchanged, _identical, not_differentiable, {"input": ANY}, "{0}")
 
 
