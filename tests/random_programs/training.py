@@ -1,0 +1,52 @@
+"""Training a program. This file also runs on Python 3.7."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from ..random_graphs.script import Script
+
+STEPS = 12
+
+
+class Training(Script):
+    def __init__(self, tf, source):
+        super().__init__(tf)
+        self.names["repeat"] = self.repeat
+        self.extend(source)
+
+    def repeat(self, count, body, start):
+        """For scripts: a loop in which each turn waits for the one before."""
+
+        def turn(i, value):
+            value = body(i, value)
+            return self.after([value], lambda: i + 1), value
+
+        return self.tf.while_loop(lambda i, _: i < count, turn, [0, self.tf.convert_to_tensor(start)])[1]
+
+    def batches(self):
+        """A batch repeats some rows of a table and leaves others out, which tells a sparse update from a dense one."""
+        rng = np.random.RandomState(self.names["feed_seed"])
+        for step in range(STEPS):
+            size = 3 if step % 5 == 4 else 4
+            values = {
+                "x": rng.uniform(-1, 1, [size, 3]),
+                "y": rng.uniform(-1, 1, [size, 2]),
+                "ids": rng.randint(0, 6, size),
+                "flag": rng.rand() < 0.6,
+                "count": rng.randint(0, 4),
+                "rate": rng.uniform(0.01, 0.05),
+            }
+            yield {self.names[name]: value for name, value in values.items() if name in self.names}
+
+    def history(self, config=None):
+        """Each fetch at every step, and each variable after the last."""
+        found = defaultdict(list)
+        with self.session(config=config) as session:
+            for feeds in self.batches():
+                for run, fetches in enumerate(self.names["runs"]):
+                    for place, value in enumerate(session.run(fetches, feeds)):
+                        if value is not None:
+                            found[f"runs[{run}][{place}]"].append(np.array(value))
+            found.update(session.run({v.op.name: v for v in self.graph.get_collection("variables")}))
+        return {name: np.array(values) for name, values in found.items()}
