@@ -41,7 +41,7 @@ class AdamOptimizer(Optimizer):
 
     def _prepare(self) -> None:
         """Both means start at zero, so early on they are too small. Correct for that in the rate."""
-        power1, power2 = (power.read_value() for power in self._powers[tf.get_default_graph()])
+        power1, power2 = map(tf.convert_to_tensor, self._powers[tf.get_default_graph()])
         rate, power1 = settings(power2, learning_rate=self._lr, beta1_power=power1)  # scripts write beta1=0, an int
         self._corrected_rate = rate * tf.sqrt(1 - power2) / (1 - power1)
 
@@ -52,12 +52,12 @@ class AdamOptimizer(Optimizer):
         means = []
         for name, beta, sample in [("m", beta1, values), ("v", beta2, tf.square(values))]:
             slot = self._slots[name][var]
-            means.append(tf.scatter_add(slot.assign(slot.read_value() * beta), rows, sample * (1 - beta)))
+            means.append(tf.scatter_add(slot.assign(slot.read_for_update() * beta), rows, sample * (1 - beta)))
         return var.assign_sub(self._step_from(*means))
 
     def _finish(self, update_ops: list[Any], name_scope: str) -> tf.Operation:
         for power, beta in zip(self._powers[tf.get_default_graph()], (self._beta1, self._beta2)):
-            old = power.read_value()
+            old = power.read_for_update()
             update_ops = [*update_ops, power.assign(old * settings(old, beta=beta)[0])]
         return super()._finish(update_ops, name_scope)
 

@@ -110,10 +110,10 @@ class Optimizer:
             if variable.constraint is None:
                 return update
             with tf.control_dependencies([update]):
-                return variable.assign(variable.constraint(variable.read_value()))
+                return variable.assign(variable.constraint(variable.as_tensor()))
 
     def _apply_dense(self, grad: tf.Tensor, var: tf.Variable) -> Any:
-        slots = Slots({name: self._slots[name][var].read_value() for name in self.slot_starts})
+        slots = Slots({name: self._slots[name][var].read_for_update() for name in self.slot_starts})
         step = self.step(grad, slots)
         writes = [self._slots[name][var].assign(value) for name, value in slots.items()]
         return tf.group(var.assign_sub(step), writes)
@@ -123,7 +123,7 @@ class Optimizer:
         if type(self).step is Optimizer.step:
             return self._apply_dense(tf.convert_to_tensor(grad), var)
         rows, values = summed_by_row(grad)
-        slots = Slots({name: tf.gather(self._slots[name][var].read_value(), rows) for name in self.slot_starts})
+        slots = Slots({name: tf.gather(self._slots[name][var].read_for_update(), rows) for name in self.slot_starts})
         step = self.step(values, slots)
         writes = [tf.scatter_update(self._slots[name][var], rows, value) for name, value in slots.items()]
         return tf.group(tf.scatter_sub(var, rows, step), writes)

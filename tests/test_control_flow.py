@@ -58,11 +58,11 @@ def test_the_gradient_uses_the_mask_that_the_forward_pass_drew(sess, inside):
     assert len({value.tobytes() for value, _ in draws}) == RUNS
 
 
-def test_the_gradient_uses_the_value_that_a_variable_had_on_each_turn(sess):
+def test_the_gradient_uses_each_turns_snapshot_of_a_variable(sess):
     v, x = tf.Variable(1.0), tf.constant(1.0)
 
     def step(x):
-        product = x * v
+        product = x * tf.identity(v)
         with tf.control_dependencies([product, v.assign_add(1.0)]):
             return tf.identity(product)
 

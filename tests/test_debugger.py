@@ -153,7 +153,7 @@ def test_at_takes_tensors_variables_and_op_names(typing, capsys):
             session.run(train, feed)
     assert lines_stopped_at(capsys.readouterr().out) == ["y = matmul(x, W)"] * 3 + [
         "W = read(W_variable)",
-        "return [None]",
+        "store(W_variable, new_W, b_variable, new_b)",
     ]
 
 

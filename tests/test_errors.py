@@ -48,6 +48,54 @@ def test_feeds_that_are_not_arrays_of_numbers():
     assert has(message(TypeError, tf.Session().run, x, {"y:0": 1}), "feed_dict", "'y'")
 
 
+@pytest.mark.parametrize("lazy", [map(float, "12"), (x for x in [1]), {1: 2}.values(), [map(float, "12")]])
+def test_feeding_something_that_only_looks_like_a_list(lazy):
+    x = tf.placeholder(tf.float32)
+    text = message((TypeError, ValueError), tf.Session().run, x, {x: lazy})
+    assert has(text, "list(...)") and "rectangular" not in text
+
+
+def test_feeding_a_sparse_matrix():
+    class Sparse:
+        def toarray(self):
+            return np.eye(2)
+
+    x = tf.placeholder(tf.float32)
+    assert has(message(TypeError, tf.Session().run, x, {x: Sparse()}), "toarray()")
+
+
+def test_placeholder_from_a_cell_that_was_run_again():
+    def cell():
+        x = tf.placeholder(tf.float32, name="x")
+        return x
+
+    y, again = cell() * 2, cell()
+    text = message(tf.errors.InvalidArgumentError, tf.Session().run, y, {again: 1.0})
+    assert has(text, "'x_1'", "run twice") and "Add it" not in text
+    assert "Add it" in message(tf.errors.InvalidArgumentError, tf.Session().run, y + again, {again: 1.0})
+
+
+def test_variable_made_in_a_loop_body():
+    def loop(start):
+        return tf.while_loop(lambda x: x < 3, lambda x: x + tf.Variable(start()), [0.0])
+
+    assert has(message(ValueError, loop, lambda: tf.ones([])), "tf.Variable(lambda:", "test_errors.py")
+    total = loop(lambda: lambda: tf.ones([]))
+    with tf.Session() as sess:
+        sess.run(tf.global_variables_initializer())
+        assert sess.run(total) == 3
+
+
+def test_closed_session_says_how_it_was_closed():
+    with tf.Session() as sess:
+        pass
+    assert "`with` block" in message(RuntimeError, sess.run, [])
+    sess = tf.Session()
+    sess.close()
+    text = message(RuntimeError, sess.run, [])
+    assert has(text, "close()", "test_errors.py") and "with" not in text
+
+
 def test_uninitialised_variable():
     weight = tf.Variable([1.0], name="weight")
     text = message(tf.errors.FailedPreconditionError, tf.Session().run, weight * 2)

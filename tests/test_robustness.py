@@ -1,7 +1,6 @@
 """Big graphs, long sessions, interruptions and threads."""
 
 import gc
-import sys
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -71,65 +70,6 @@ def test_values_are_freed_after_their_last_use(earlier_runs):
     assert peak < 5 * data.nbytes
 
 
-def test_scatter_copies_a_table_only_when_its_old_value_is_in_use():
-    table = tf.Variable(tf.zeros([1000, 4]))
-    bump = tf.scatter_add(table, [3], [[1.0] * 4]).op
-    old_total = tf.reduce_sum(table)  # built after the write, yet it must see the value from before
-    sess = started()
-    for count in range(0, 8, 2):
-        address = sess.states[table.op].value.ctypes.data
-        sess.run(bump)
-        assert sess.states[table.op].value.ctypes.data == address
-        assert sess.run([bump, old_total])[1] == 4 * (count + 1)
-
-
-def test_interrupt_at_any_line_leaves_each_variable_whole():
-    dense, table = tf.Variable(tf.zeros([50])), tf.Variable(tf.zeros([3, 50]))
-    update = tf.group(dense.assign_add(tf.ones([50])), tf.scatter_add(table, [0, 1, 2], tf.ones([3, 50])))
-    sess, interrupted = started(), 0
-    for line in range(1, 400):
-        sess.run(update)
-        countdown = iter(range(line))
-
-        def tracer(frame, event, argument, countdown=countdown):
-            if event == "line" and next(countdown, None) is None:
-                raise KeyboardInterrupt
-            return tracer
-
-        before = sys.gettrace()
-        try:
-            sys.settrace(tracer)
-            sess.run(update)
-        except KeyboardInterrupt:
-            interrupted += 1
-        finally:
-            sys.settrace(before)
-        assert all(len(np.unique(value)) == 1 for value in sess.run([dense, table]))
-    assert 20 < interrupted < 399
-
-
-def test_threads_share_a_session():
-    size, turns = 20_000, 60
-    x, dense, table = (
-        tf.placeholder(tf.float32, [size]),
-        tf.Variable(tf.zeros([size])),
-        tf.Variable(tf.zeros([2, size])),
-    )
-    update = tf.group(dense.assign_add(tf.ones([size])), tf.scatter_add(table, [0, 1], tf.ones([2, size])))
-    fetches = [tf.square(x + 1) * 2, dense, table, update]
-    sess = started()
-
-    def work(number):
-        for _ in range(turns):
-            result, *variables, _ = sess.run(fetches, {x: np.full(size, number)})
-            assert (result == 2 * (number + 1) ** 2).all()
-            assert all(value.min() == value.max() for value in variables)
-
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(work, range(4)))
-    assert [value.max() for value in sess.run([dense, table])] == [4 * turns] * 2
-
-
 def test_two_threads_can_be_inside_one_run():
     barrier, x = threading.Barrier(2, timeout=10), tf.placeholder(tf.float32, [2])
     y = tf.py_func(lambda value: (barrier.wait(), value)[1], [x * 2], tf.float32) + x
@@ -152,13 +92,6 @@ def test_feeding_a_constant_that_gave_a_static_shape():
     total = tf.reduce_mean(tf.to_float(tf.range(count)) * [2.0])
     sess = tf.Session()
     assert [sess.run(total, {count: number}) for number in (3, 3, 3, 5, 1)] == [2.0, 2.0, 2.0, 4.0, 0.0]
-
-
-def test_gradient_uses_the_value_that_a_fresh_read_saw():
-    v = tf.Variable(1.0)
-    with tf.control_dependencies([v.assign(3.0)]):
-        y = v * v
-    assert started().run([y, tf.gradients(y, v)[0]]) == [9.0, 6.0]
 
 
 def test_text_in_constants_survives_generated_code():

@@ -52,7 +52,7 @@ reset = tf.assign(count, 100)
 doubled = 2 * count
 
 with tf.control_dependencies([reset]):
-    doubled_after_reset = 2 * count.read_value()
+    doubled_after_reset = 2 * count
 
 print("\n2 * count, built after count <- 100:", sess.run(doubled))
 print("2 * count, made to depend on it:    ", sess.run(doubled_after_reset))
@@ -61,7 +61,7 @@ print("2 * count, made to depend on it:    ", sess.run(doubled_after_reset))
 # ## Trap 2: the order of the fetches means nothing
 #
 # Only edges order a run. Where a read and a write have no path between them, TensorFlow may do either first.
-# minigraph always does the same: ops see a variable as it was before the run's writes, and the variable itself,
+# minigraph always does the same: an op sees only the writes that it depends on, and the variable itself,
 # if you fetch it, is read last. So `sess.run([train, cost, W])` gives the old cost with the new W.
 
 # %%

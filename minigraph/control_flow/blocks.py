@@ -6,10 +6,10 @@ from typing import Any
 from minigraph.graph import dtypes
 from minigraph.graph.block import Block
 from minigraph.graph.build import build_op, convert_to_tensor
-from minigraph.graph.opdef import OpDef, Spec
+from minigraph.graph.opdef import OpDef, Spec, Write
 from minigraph.graph.operand import Operand, TensorLike
 from minigraph.graph.tensor import Operation, Tensor, ancestors
-from minigraph.ops.basic import IDENTITY, constant, identity
+from minigraph.ops.basic import constant, identity
 
 
 def as_value(value: TensorLike, dtype: dtypes.DType | None = None) -> Tensor:
@@ -35,17 +35,10 @@ def build_owner(definition: OpDef, leading: Sequence[Tensor], name: str, **attrs
         op = build_op(definition, [*leading, *[tensor for block in blocks for tensor in block.captures]], name, attrs)
     for block in blocks:
         block.owner = op
-        op.graph.skip_nodes(_read_and_written(block))  # TensorFlow lets such a variable in twice
+    inside = ancestors(result.op for block in blocks for result in block.results if result is not None)
+    writes = [pair for inner in inside for pair in inner.writes.items()]
+    op.writes = dict(writes) | {variable: how for variable, how in writes if how is Write.OVERWRITE}
     return op
-
-
-def _read_and_written(block: Block) -> int:
-    """How many variables the block both reads and writes."""
-    if not any(tensor.holds_cell for tensor in block.captures):
-        return 0
-    ops = ancestors(result.op for result in block.results if result is not None)
-    read = {op.inputs[0] for op in ops if op.definition is IDENTITY}
-    return len(read & {op.inputs[0] for op in ops if op.definition.cell_inputs == (0,)})
 
 
 def wanted_inputs(op: Operation) -> list[bool]:

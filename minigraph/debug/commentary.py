@@ -26,7 +26,7 @@ class Commentary:
         for y, seed in (pair for whole in passes_of(ops) for pair in whole.seeds):
             if seed.op.type in ("Fill", "Identity") and not seed.op.step:
                 self.seeds |= {op: y for op in (seed.op, seed.op.inputs[0].op) if op is seed.op or op.type == "Shape"}
-        writes = [op for op in ops if op.definition.cell_inputs == (0,) and op.type != "IsVariableInitialized"]
+        writes = [op for op in ops if op.definition.writes]
         start = min((op.id for op in self.seeds), default=0)
         losses = ancestors(y.op for y in self.seeds.values())
         self.updates = {op for op in ancestors(writes) if op.id > start}.difference(losses) if start else set(writes)

@@ -14,7 +14,7 @@ from minigraph.ops.python import PRINT
 from minigraph.ops.state import VARIABLE, Cell
 from minigraph.runtime.plan import Plan, walk
 from minigraph.runtime.session import States
-from minigraph.runtime.transfers import EXPORT, READ
+from minigraph.runtime.transfers import EXPORT, READ, UPDATED
 
 _LOCKS = (type(threading.Lock()), type(threading.RLock()))
 
@@ -37,8 +37,8 @@ class CopiedStates(States):
         state = self.originals[op]
         if isinstance(state, Cell) and isinstance(state.value, np.ndarray):
             with state.lock:
-                view = state.value.view()  # no write changes an array that someone else holds
-            view.flags.writeable = False
+                view = state.value
+                view.flags.writeable = False  # the session will now copy it, not change it in place
             return self.setdefault(op, Cell(op, view))
         shared = [op, op.graph, *[part for part in getattr(state, "__dict__", {}).values() if isinstance(part, _LOCKS)]]
         return self.setdefault(op, copy.deepcopy(state, {id(part): part for part in shared}))
@@ -52,4 +52,7 @@ def all_values(plan: Plan, arguments: Sequence[Array]) -> Values:
         values = dict(zip(kept, walk(Plan(plan.arguments, plan.constants, steps, kept), *arguments)))
     reads = {step.inputs[0]: step.outputs[0] for step in reversed(steps) if step.definition is READ}
     values.update((cell, values[read]) for cell, read in reads.items())
+    for step in steps:  # a read whose every use comes after a write
+        if step.definition is UPDATED and step.op.outputs[0] not in values:
+            values.update(dict.fromkeys([*step.op.outputs, *step.op.inputs], values[step.outputs[0]]))
     return {key: value.value if isinstance(value, Cell) else value for key, value in values.items()}

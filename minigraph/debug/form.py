@@ -6,6 +6,7 @@ import os
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -17,10 +18,10 @@ from minigraph.debug.unpruned import is_harmless, is_transfer, ops_in, unpruned
 from minigraph.graph.errors import OpError
 from minigraph.graph.tensor import Operation
 from minigraph.runtime.failures import explained
-from minigraph.runtime.plan import Plan, walk
+from minigraph.runtime.plan import Plan, Step, walk
 from minigraph.runtime.planner import StateOf
 from minigraph.runtime.request import Request
-from minigraph.runtime.transfers import LEND
+from minigraph.runtime.transfers import DRAFT
 
 MODULE = "minigraph.generated"  # the __name__ of generated code
 _COMMENT_COLUMN = 56
@@ -41,7 +42,8 @@ class DebugForm:
         """Given the session's states, it also shows the forward ops that the request leaves out."""
         self.plain = request.program.plan
         self.needed = set(ops_in(self.plain))
-        self.listing = Listing(unpruned(request, state_of) if state_of else self.plain, self.needed)
+        self.shown = unpruned(request, state_of) if state_of else self.plain
+        self.listing = Listing(self.shown, self.needed)
         self.path = _path_for(script)
         self.gave_up_at: Operation | None = None
         self.lines: dict[int, Line] = {}  # by line number
@@ -106,12 +108,19 @@ class DebugForm:
     def _finish_plainly(self, failed: Operation, variables: dict[str, Any], arrays: list[Any]) -> list[Any]:
         """An op that is here only to be seen must not fail the run. Go on from it with the plan of a plain run."""
         self.gave_up_at = failed
-        steps, values = self.plain.steps, self.plain.constants | dict(zip(self.plain.arguments, arrays))
-        ran = [s.definition is LEND or (not is_transfer(s) and s.op.id < failed.id) for s in steps]
-        start = len(ran) - ran[::-1].index(True) if any(ran) else 0
-        for value in (value for step in steps[:start] for value in step.outputs):
-            values[value] = variables.get(self.listing.assigned.get(value, ""), NOT_COMPUTED)
-        return walk(Plan([], values, steps[start:], self.plain.results))
+        earlier = list(takewhile(lambda step: step.op is not failed or is_transfer(step), self.shown.steps))
+        ran = {_task(step): step for step in earlier if step.definition is DRAFT or not is_transfer(step)}
+        values = self.plain.constants | dict(zip(self.plain.arguments, arrays))
+        for step in self.plain.steps:
+            for value, shown in zip(step.outputs, ran[_task(step)].outputs if _task(step) in ran else ()):
+                values[value] = variables.get(self.listing.assigned.get(shown, ""), NOT_COMPUTED)
+        rest = [step for step in self.plain.steps if _task(step) not in ran]
+        return walk(Plan([], values, rest, self.plain.results))
+
+
+def _task(step: Step) -> tuple[Any, ...]:
+    """What tells a step from the others, in any plan."""
+    return step.op, step.definition, step.attrs.get("variable")
 
 
 def _comment(text: str) -> str:

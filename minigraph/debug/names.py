@@ -217,8 +217,8 @@ class Names(dict[Tensor, str]):
             self[tensor] = self.unique(f"{self.of_value(tensor)}_inside")
         elif tensor.holds_cell:
             self._give(tensor, self._variable_name(op))
-        elif op.definition.cell_inputs == (0,) and op.inputs[0].dtype is tensor.dtype:
-            self[tensor] = self.unique(f"new_{self.of_value(op.inputs[0])}")
+        elif op.definition.writes:
+            self[tensor] = self.unique(f"new_{self.of_value(tensor.variable.outputs[0])}")
         elif last == "d_total" and op.block:
             self[tensor] = self.unique(f"{self[op.block.owner.outputs[op.block.parameters.index(tensor)]]}_so_far")
         elif op.type == "While" and tensor.value_index < op.attrs["count"]:

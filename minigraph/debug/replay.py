@@ -8,16 +8,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from minigraph.graph import dtypes
 from minigraph.graph.opdef import Array, not_differentiable
 from minigraph.graph.tensor import Operation, Tensor
+from minigraph.ops.state import Cell
 from minigraph.runtime.plan import Plan, Step, walk
 from minigraph.runtime.program import Program
-from minigraph.runtime.transfers import READ
+from minigraph.runtime.transfers import CONTENTS, DRAFT, READ, STORE, UPDATED
 
 _TURNS_KEPT = 3  # of each op in a loop: its first two runs and its last
 
@@ -97,13 +98,13 @@ class Replay:
 
         def call(step: Step, /, *inputs: Any, **attrs: Any) -> Any:
             if not _is_held(step):
-                moved = not x.holds_cell and x in step.inputs
-                values = [v + change if spec is x else v for v, spec in zip(inputs, step.inputs)] if moved else inputs
+                pairs = zip(inputs, step.inputs)
+                values = [v + change if spec is x and not isinstance(v, Cell) else v for v, spec in pairs]
                 return call_wide(step, *values, **attrs)
             if step not in tapes:
                 tapes[step] = iter(self._tape[step])
             result = next(tapes[step])
-            return result + change if step.definition is READ and inputs[0].op is x.op else result
+            return result + change if _variable_read_by(step, inputs) is x.op else result
 
         plan = rewired(Plan(self.plan.arguments, self.plan.constants, steps, results), call)
 
@@ -116,8 +117,15 @@ class Replay:
         return run
 
 
+def _variable_read_by(step: Step, inputs: Sequence[Any]) -> Operation | None:
+    """The result of an assignment is no read: no gradient passes through it."""
+    if step.definition is UPDATED and not step.op.writes:
+        return cast(Operation, step.op.outputs[0].variable)
+    return inputs[0].op if step.definition is READ else None
+
+
 def _is_held(step: Step) -> bool:
-    return step.definition is READ or step.definition.gradient is not_differentiable
+    return step.definition in (READ, UPDATED, CONTENTS, DRAFT, STORE) or step.definition.gradient is not_differentiable
 
 
 def _is_float(value: Any) -> bool:

@@ -23,7 +23,7 @@ from minigraph.graph.opdef import Spec
 from minigraph.graph.tensor import Operation, Tensor
 from minigraph.ops.basic import IDENTITY
 from minigraph.runtime.plan import Plan, Step
-from minigraph.runtime.transfers import LEND
+from minigraph.runtime.transfers import DRAFT, STORE, UPDATED
 
 
 @dataclass
@@ -131,11 +131,14 @@ class Listing:
         self.used.update(plan.results, *(step.inputs for step in plan.steps))
         current: BackwardStep | None = None
         for step in plan.steps:
-            if is_transfer(step) and step.definition is not LEND:
-                self.spelling[step.outputs[0]] = self.words.call(step, [self.spelt(step.inputs[0])])
+            if step.definition is STORE and current:
+                self._finish_pass(current)
+                current = None
+            if is_transfer(step):
+                self._transfer(step)
                 continue
             op = step.op
-            serves = op.step if not is_transfer(step) and (owner is None or op.step is not owner.step) else None
+            serves = op.step if owner is None or op.step is not owner.step else None
             if current and (serves is None or serves.whole is not current.whole):
                 self._finish_pass(current)
             if serves and serves is not current:
@@ -153,6 +156,19 @@ class Listing:
         if current:
             self._finish_pass(current)
         return [self.spelt(result) for result in plan.results]
+
+    def _transfer(self, step: Step) -> None:
+        """Most are written where their result is used. One that makes or changes a Cell must run just once."""
+        inputs = [self.spelt(value) for value in step.inputs]
+        call = inputs[0] if step.definition is UPDATED else self.words.call(step, inputs)
+        if step.definition is STORE:
+            self.begin("store the new values", False)
+            self.write(call)
+        elif step.definition is DRAFT:
+            name = f"{self.names.of_value(step.attrs['variable'].outputs[0])}_draft"
+            self.write(f"{self.local(step.outputs[0], name)} = {call}")
+        else:
+            self.spelling[step.outputs[0]] = call
 
     def _call(self, step: Step) -> None:
         if step.op.type == "NoOp":  # it only waits for other ops, but can be stopped at

@@ -53,9 +53,5 @@ def unpruned(request: Request, state_of: StateOf) -> Plan:
             done.add(op)
     wanted = dict.fromkeys([*(tensor for op in forward for tensor in op.inputs), *ys])
     extra = [tensor for tensor in wanted if tensor in known and tensor not in used and not tensor.holds_cell]
-    # So that `p W` works even if only the branch that was not taken reads W
-    cells = [x.op for op in forward if op.type == "If" and op in done for x in op.inputs if x.holds_cell]
-    reads = [op.graph.ops_by_name.get(f"{op.name}/read") for op in cells]
-    extra += [read.outputs[0] for read in reads if read and not read.block and not read.control_inputs]
     whole = plan_run([*request.fetches, *extra], request.feeds, state_of)
     return replace(whole, results=whole.results[: len(request.fetches)])

@@ -28,12 +28,8 @@ Path = tuple[str | int, ...]  # ("weights", "h1") for weights["h1"]
 
 def behind(tensor: Tensor) -> Tensor:
     """For a read of a variable, the variable's own tensor. Any other tensor stands for itself."""
-    if not (tensor.op.definition is IDENTITY and tensor.op.inputs[0].holds_cell):
-        return tensor
-    variable = tensor.op.inputs[0]
-    while variable.op.block:
-        variable = variable.op.block.source[variable]
-    return variable
+    is_read = tensor.variable and tensor.op.definition is IDENTITY
+    return tensor.variable.outputs[0] if is_read else tensor
 
 
 def scopes() -> Iterator[dict[str, Any]]:

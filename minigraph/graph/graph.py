@@ -48,6 +48,8 @@ class Graph:
         self.skipped_nodes = 0
         self.finalized = False
         self.variables_keep_shape = True  # until an assign with validate_shape=False is built
+        self.scattered: set[Operation] = set()  # the variables of which some op changes only a few rows
+        self.revision = 0  # goes up when either of those changes, because older plans rely on them
         self.unfeedable: set[Tensor] = set()  # constants whose values decided which ops were built
         self._collections: dict[Any, list[Any]] = {}
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import Any, TypeAlias
 
 from minigraph.graph.dims import Dims, Size, show
@@ -20,6 +21,7 @@ class Spec:
     known: Array | None = None  # the value itself, if it cannot vary
     partial: tuple[Size, ...] | None = None  # an integer vector with gaps, such as the shape (?, 784)
     holds_cell = False  # the value is a variable's storage, not an array
+    variable: Any = None  # the variable's op, if the value is whatever that variable holds when it is used
 
     def __init__(self, dtype: DType, dims: Dims | TensorShape | list[Size]) -> None:
         self.dtype = dtype
@@ -43,6 +45,13 @@ def not_differentiable(op: Any, *grads: Any) -> tuple[()]:
     return ()
 
 
+class Write(Enum):
+    """How an op changes a variable."""
+
+    OVERWRITE = "overwrite"
+    ADD = "add"  # it builds on the value that it finds
+
+
 @dataclass(frozen=True, eq=False)
 class OpDef:
     """One type of op. Arrays are passed by position and attributes by keyword."""
@@ -60,6 +69,8 @@ class OpDef:
     stateful: bool = False  # the same inputs may give another result, or running has an effect
     state: Callable[..., Any] | None = None  # state(op) is made once per session; the kernel gets it, not the attrs
     cell_inputs: Container[int] = ()  # inputs at which a variable arrives as its storage, unread
+    writes: Write | None = None  # the first input is a variable, and the result is its new value
+    may_be_unset: bool = False  # the first input is a variable that need not have a value, so it may come as a Cell
     is_users: bool = field(init=False)  # defined outside minigraph, so each run checks what its kernel does
 
     def __post_init__(self) -> None:

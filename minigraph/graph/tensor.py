@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from minigraph.graph import dims
 from minigraph.graph.defaults import session_or_default
-from minigraph.graph.opdef import OpDef, Spec
+from minigraph.graph.opdef import OpDef, Spec, Write
 from minigraph.graph.operand import Operand
 from minigraph.graph.origin import Origin
 from minigraph.graph.tensor_shape import as_dims
@@ -29,6 +29,7 @@ class Tensor(Operand, Spec):
         self.value_index = value_index
         self.dtype, self.dims = spec.dtype, spec.dims
         self.known, self.partial, self.holds_cell = spec.known, spec.partial, spec.holds_cell
+        self.variable = spec.variable
 
     @property
     def name(self) -> str:
@@ -58,8 +59,7 @@ class Tensor(Operand, Spec):
         )
 
     def _dtype_name(self) -> str:
-        writes = ("Assign", "ScatterUpdate", "ScatterAdd", "ScatterSub", "StridedSliceAssign")
-        is_variable = self.holds_cell or self.op.type.startswith(writes)
+        is_variable = self.holds_cell or self.op.definition.writes
         return (self.dtype.reference if is_variable else self.dtype).name
 
     def __str__(self) -> str:
@@ -75,6 +75,8 @@ class Operation:
     """A node: one use of an OpDef on particular inputs."""
 
     returns_list = False  # the kernel returns a list of outputs, not just one
+    writes: Mapping[Operation, Write] = {}  # the variables that it changes
+    initializer: Operation | None = None  # of a variable
 
     def __init__(
         self, graph: Graph, definition: OpDef, name: str, inputs: list[Tensor], attrs: dict[str, Any], origin: Origin

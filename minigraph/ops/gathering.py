@@ -1,6 +1,8 @@
 """Picking elements by index, and the opposite: adding values into the places that indices name."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,12 +28,16 @@ def check_indices(indices: Array, size: int, what: str = "index") -> None:
         raise ValueError(f"{what} {bad} is not in the range [0, {size})")
 
 
-def add_rows(target: Array, indices: Array, rows: Array, how: np.ufunc = np.add) -> None:
-    """target[indices] += rows, where an index may repeat. `target` must be contiguous."""
+def adding_rows(target: Array, indices: Array, rows: Array, how: np.ufunc = np.add) -> Callable[[], None]:
+    """A call that does target[indices] += rows, where an index may repeat. `target` must be contiguous."""
     width = math.prod(target.shape[1:])
     # NumPy's `at` is ten times faster on vectors, so name each element, not each row.
     places = indices.reshape(-1, 1).astype(np.intp) * width + np.arange(width)
-    how.at(target.reshape(-1), places.reshape(-1), rows.reshape(-1))
+    return partial(how.at, target.reshape(-1), places.reshape(-1), rows.reshape(-1))
+
+
+def add_rows(target: Array, indices: Array, rows: Array) -> None:
+    adding_rows(target, indices, rows)()
 
 
 class IndexedSlicesValue(NamedTuple):

@@ -1,8 +1,12 @@
-"""The ops that hold and change a variable's value. The value lives in a session, in a Cell."""
+"""The ops that hold and change a variable's value. The value lives in a session, in a Cell.
 
-import sys
+The kernel of a write changes nothing: it takes the old value and gives the new one. A run stores its new values last.
+"""
+
+import operator
 import threading
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,41 +16,31 @@ from minigraph.graph.build import build
 from minigraph.graph.dims import Dims
 from minigraph.graph.dtypes import ANY, INDEX, NUMBER, DType
 from minigraph.graph.errors import FailedPreconditionError
-from minigraph.graph.opdef import Array, OpDef, Spec, not_differentiable
+from minigraph.graph.opdef import Array, OpDef, Spec, Write, not_differentiable
 from minigraph.graph.operand import TensorLike
 from minigraph.graph.tensor import Operation, Tensor
-from minigraph.ops.gathering import add_rows, check_indices
+from minigraph.ops.gathering import adding_rows, check_indices
 from minigraph.ops.rules import require
 from minigraph.ops.slicing import decoded_index
 
 
 class Cell:
-    """One variable's storage in one session.
-
-    A write swaps in a new array. So whoever read the old one still has it, and no write can stop halfway.
-    Only a scatter changes an array in place, in one call, and only if nobody else holds it.
-    """
+    """One variable's storage in one session."""
 
     def __init__(self, op: Operation, value: Array | None = None) -> None:
         self.op = op
-        self.shape: Dims = op.attrs["shape"]
         self.value = value
-        self.lock = threading.RLock()
+        self.lock = threading.RLock()  # held by a run that changes the variable, so that no thread's update is lost
+
+    @property
+    def shape(self) -> Dims:
+        shape: Dims = self.op.attrs["shape"] if self.value is None else self.value.shape
+        return shape
 
     def read(self) -> Array:
-        with self.lock:
-            if self.value is None:
-                raise FailedPreconditionError(None, self.op, _uninitialised(self.op))
-            return self.value
-
-
-class FedCell(Cell):
-    """The value of a variable that was fed. A write to it would be lost, so it is refused."""
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name in vars(self):
-            raise ValueError(f"the variable '{self.op.name}' is fed, so this run cannot change it")
-        super().__setattr__(name, value)
+        if self.value is None:
+            raise FailedPreconditionError(None, self.op, _uninitialised(self.op))
+        return self.value
 
 
 def _uninitialised(variable: Operation) -> str:
@@ -79,16 +73,28 @@ def storage(state: Cell) -> Cell:
 VARIABLE = OpDef("VariableV2", storage, _variable_shape, not_differentiable, {}, stateful=True, state=Cell)
 
 
-def _on_cell(type: str, kernel: Callable[..., Any], infer: Any, formula: str, **inputs: dtypes.Kind) -> OpDef:
-    return OpDef(type, kernel, infer, not_differentiable, inputs, formula, stateful=True, cell_inputs=(0,))
+def _write(
+    type: str, kernel: Callable[..., Any], infer: Any, formula: str, how: Write, inputs: Any, **more: Any
+) -> OpDef:
+    return OpDef(
+        type,
+        kernel,
+        infer,
+        not_differentiable,
+        inputs,
+        formula,
+        fresh=True,
+        stateful=True,
+        writes=how,
+        cell_inputs=(0,),
+        **more,
+    )
 
 
-def cell_of(variable: TensorLike) -> Tensor:
-    """The tensor that carries a variable's Cell. The result of an assignment can stand for its variable."""
+def reference(variable: TensorLike) -> Tensor:
+    """The tensor through which a variable can be changed. The result of an assignment is one too."""
     tensor = getattr(variable, "graph_element", variable)
-    while isinstance(tensor, Tensor) and tensor.op.definition.cell_inputs == (0,):
-        tensor = tensor.op.inputs[0]
-    if not (isinstance(tensor, Tensor) and tensor.holds_cell):
+    if not (isinstance(tensor, Tensor) and (tensor.holds_cell or tensor.op.definition.writes)):
         raise TypeError(
             f"Only a tf.Variable can be changed, and {variable!r} is not one. "
             "Note that `v = v + 1` and `v += 1` give a plain tensor; v.assign_add(1) changes the variable."
@@ -96,13 +102,22 @@ def cell_of(variable: TensorLike) -> Tensor:
     return tensor
 
 
-def overwrite(cell: Cell, value: Array, validate_shape: bool = True) -> Array:
-    with cell.lock:
-        shape = cell.shape if cell.value is None else cell.value.shape
-        if validate_shape and value.shape != shape:
-            require(dims.compatible(value.shape, shape))
-        cell.value = value
-    return value
+def build_write(definition: OpDef, ref: TensorLike, *inputs: TensorLike, name: str | None, **attrs: Any) -> Tensor:
+    assert definition.writes
+    ref = reference(ref)
+    result = build(definition, ref, *inputs, name=name, **attrs)
+    result.variable, result.op.writes = ref.variable, {ref.variable: definition.writes}
+    if definition in ROW_WRITES and ref.variable not in ref.graph.scattered:
+        ref.graph.scattered.add(ref.variable)
+        ref.graph.revision += 1
+    return result
+
+
+def overwrite(old: Array | Cell, value: Array, validate_shape: bool = True, out: Array | None = None) -> Array:
+    """A variable gets a copy, so that it shares no memory with a feed, a constant or another variable."""
+    if validate_shape and value.shape != old.shape:
+        require(dims.compatible(value.shape, old.shape))
+    return value if value is out else np.array(value, order="C")
 
 
 def _assign_shape(variable: Spec, value: Spec, validate_shape: bool = True) -> Spec:
@@ -113,7 +128,9 @@ def _assign_shape(variable: Spec, value: Spec, validate_shape: bool = True) -> S
     return Spec(value.dtype, dims.merge(variable.dims, value.dims) if validate_shape else value.dims)
 
 
-ASSIGN = _on_cell("Assign", overwrite, _assign_shape, "{0} ← {1}", ref=ANY, value=ANY)
+ASSIGN = _write(
+    "Assign", overwrite, _assign_shape, "{0} ← {1}", Write.OVERWRITE, {"ref": ANY, "value": ANY}, may_be_unset=True
+)
 
 
 def assign(
@@ -126,70 +143,67 @@ def assign(
     """An op that sets a variable and gives its new value. Like any op, it does nothing until it is run."""
     if isinstance(ref, Tensor) and "assign" in vars(ref):  # a slice of a variable
         return ref.assign(value, name)
-    cell = cell_of(ref)
-    result = build(ASSIGN, cell, value, name=name, validate_shape=validate_shape is None or bool(validate_shape))
-    if cell.dims is not None and result.dims != cell.dims and not result.op.attrs["validate_shape"]:
-        cell.graph.variables_keep_shape = False
+    result = build_write(ASSIGN, ref, value, name=name, validate_shape=validate_shape is None or bool(validate_shape))
+    declared = result.variable.outputs[0].dims
+    if declared is not None and result.dims != declared and not result.op.attrs["validate_shape"]:
+        result.graph.variables_keep_shape = False
+        result.graph.revision += 1
     return result
 
 
-def _combine(how: np.ufunc, cell: Cell, delta: Array, out: Array | None) -> Array:
-    with cell.lock:  # held from the read to the write, so that no other thread's update is lost
-        old = cell.value if cell.value is not None else cell.read()
-        require(old.shape == delta.shape)
-        new: Array = how(old, delta, out)
-        cell.value = new
-    return new
+def increase(old: Array, delta: Array, out: Array | None = None) -> Array:
+    require(old.shape == delta.shape)
+    return np.add(old, delta, out)
 
 
-def increase(cell: Cell, delta: Array, out: Array | None = None) -> Array:
-    return _combine(np.add, cell, delta, out)
+def decrease(old: Array, delta: Array, out: Array | None = None) -> Array:
+    require(old.shape == delta.shape)
+    return np.subtract(old, delta, out)
 
 
-def decrease(cell: Cell, delta: Array, out: Array | None = None) -> Array:
-    return _combine(np.subtract, cell, delta, out)
-
-
-ASSIGN_ADD = _on_cell("AssignAdd", increase, _assign_shape, "{0} ← {0} + {1}", ref=NUMBER, value=NUMBER)
-ASSIGN_SUB = _on_cell("AssignSub", decrease, _assign_shape, "{0} ← {0} − {1}", ref=NUMBER, value=NUMBER)
+_DELTA = {"ref": NUMBER, "value": NUMBER}
+ASSIGN_ADD = _write("AssignAdd", increase, _assign_shape, "{0} ← {0} + {1}", Write.ADD, _DELTA)
+ASSIGN_SUB = _write("AssignSub", decrease, _assign_shape, "{0} ← {0} − {1}", Write.ADD, _DELTA)
 
 
 def assign_add(ref: TensorLike, value: TensorLike, use_locking: bool | None = None, name: str | None = None) -> Tensor:
-    return build(ASSIGN_ADD, cell_of(ref), value, name=name)
+    return build_write(ASSIGN_ADD, ref, value, name=name)
 
 
 def assign_sub(ref: TensorLike, value: TensorLike, use_locking: bool | None = None, name: str | None = None) -> Tensor:
-    return build(ASSIGN_SUB, cell_of(ref), value, name=name)
+    return build_write(ASSIGN_SUB, ref, value, name=name)
 
 
-def _scatter(how: np.ufunc | None, cell: Cell, indices: Array, rows: Array) -> Array:
-    """Change some rows. Copying a big table for each would be slow, so do it in place if nobody else can see it."""
-    with cell.lock:
-        alone = sys.getrefcount(cell.value) == 2  # the cell's reference and the argument
-        table = cell.read()
-        shape = indices.shape + table.shape[1:]
-        require(table.ndim and rows.shape in (shape, ()))
-        check_indices(indices, len(table))
-        if not (alone and table.flags.owndata and table.flags.carray):
-            table = table.copy()
-        if how is None:
-            table[indices] = rows
-        else:
-            add_rows(table, indices, rows if rows.shape == shape else np.broadcast_to(rows, shape), how)
-        cell.value = table
+def check_rows(table: Array, indices: Array, rows: Array) -> None:
+    require(table.ndim and rows.shape in (indices.shape + table.shape[1:], ()))
+    check_indices(indices, len(table))
+
+
+def changing_rows(how: np.ufunc | None, table: Array, indices: Array, rows: Array) -> Callable[[], None]:
+    """One call into NumPy that changes some rows of `table` in place."""
+    if how is None:
+        return partial(operator.setitem, table, indices, rows)
+    shape = indices.shape + table.shape[1:]
+    return adding_rows(table, indices, rows if rows.shape == shape else np.broadcast_to(rows, shape), how)
+
+
+def _scatter(how: np.ufunc | None, old: Array, indices: Array, rows: Array, out: Array | None) -> Array:
+    check_rows(old, indices, rows)
+    table = old if old is out else old.copy()
+    changing_rows(how, table, indices, rows)()
     return table
 
 
-def replace_rows(cell: Cell, indices: Array, rows: Array) -> Array:
-    return _scatter(None, cell, indices, rows)
+def replace_rows(old: Array, indices: Array, rows: Array, out: Array | None = None) -> Array:
+    return _scatter(None, old, indices, rows, out)
 
 
-def increase_rows(cell: Cell, indices: Array, rows: Array) -> Array:
-    return _scatter(np.add, cell, indices, rows)
+def increase_rows(old: Array, indices: Array, rows: Array, out: Array | None = None) -> Array:
+    return _scatter(np.add, old, indices, rows, out)
 
 
-def decrease_rows(cell: Cell, indices: Array, rows: Array) -> Array:
-    return _scatter(np.subtract, cell, indices, rows)
+def decrease_rows(old: Array, indices: Array, rows: Array, out: Array | None = None) -> Array:
+    return _scatter(np.subtract, old, indices, rows, out)
 
 
 def _scatter_shape(variable: Spec, indices: Spec, rows: Spec) -> Spec:
@@ -199,37 +213,35 @@ def _scatter_shape(variable: Spec, indices: Spec, rows: Spec) -> Spec:
 
 
 _ROWS = {"ref": NUMBER, "indices": INDEX, "updates": NUMBER}
-SCATTER_UPDATE = _on_cell(
-    "ScatterUpdate", replace_rows, _scatter_shape, "{0}[{1}] ← {2}", ref=ANY, indices=INDEX, updates=ANY
-)
-SCATTER_ADD = _on_cell("ScatterAdd", increase_rows, _scatter_shape, "{0}[{1}] ← {0}[{1}] + {2}", **_ROWS)
-SCATTER_SUB = _on_cell("ScatterSub", decrease_rows, _scatter_shape, "{0}[{1}] ← {0}[{1}] − {2}", **_ROWS)
+_ANY_ROWS = _ROWS | {"ref": ANY, "updates": ANY}
+SCATTER_UPDATE = _write("ScatterUpdate", replace_rows, _scatter_shape, "{0}[{1}] ← {2}", Write.OVERWRITE, _ANY_ROWS)
+SCATTER_ADD = _write("ScatterAdd", increase_rows, _scatter_shape, "{0}[{1}] ← {0}[{1}] + {2}", Write.ADD, _ROWS)
+SCATTER_SUB = _write("ScatterSub", decrease_rows, _scatter_shape, "{0}[{1}] ← {0}[{1}] − {2}", Write.ADD, _ROWS)
+ROW_WRITES = {SCATTER_UPDATE: None, SCATTER_ADD: np.add, SCATTER_SUB: np.subtract}
 
 
 def scatter_update(
     ref: TensorLike, indices: TensorLike, updates: TensorLike, use_locking: bool = True, name: str | None = None
 ) -> Tensor:
-    return build(SCATTER_UPDATE, cell_of(ref), indices, updates, name=name)
+    return build_write(SCATTER_UPDATE, ref, indices, updates, name=name)
 
 
 def scatter_add(
     ref: TensorLike, indices: TensorLike, updates: TensorLike, use_locking: bool = False, name: str | None = None
 ) -> Tensor:
-    return build(SCATTER_ADD, cell_of(ref), indices, updates, name=name)
+    return build_write(SCATTER_ADD, ref, indices, updates, name=name)
 
 
 def scatter_sub(
     ref: TensorLike, indices: TensorLike, updates: TensorLike, use_locking: bool = False, name: str | None = None
 ) -> Tensor:
-    return build(SCATTER_SUB, cell_of(ref), indices, updates, name=name)
+    return build_write(SCATTER_SUB, ref, indices, updates, name=name)
 
 
-def replace_slice(cell: Cell, begin: Array, end: Array, strides: Array, value: Array, **masks: int) -> Array:
-    with cell.lock:
-        whole, index = np.array(cell.read()), decoded_index(begin, end, strides, masks)
-        require(whole[index].shape == value.shape)
-        whole[index] = value
-        cell.value = whole
+def replace_slice(old: Array, begin: Array, end: Array, strides: Array, value: Array, **masks: int) -> Array:
+    whole, index = np.array(old), decoded_index(begin, end, strides, masks)
+    require(whole[index].shape == value.shape)
+    whole[index] = value
     return whole
 
 
@@ -238,25 +250,36 @@ def _slice_assign_shape(variable: Spec, begin: Spec, end: Spec, strides: Spec, v
 
 
 _SLICE = {"ref": ANY, "begin": INDEX, "end": INDEX, "strides": INDEX, "value": ANY}
-SLICE_ASSIGN = _on_cell("StridedSliceAssign", replace_slice, _slice_assign_shape, "{0}[{1}:{2}] ← {4}", **_SLICE)
+SLICE_ASSIGN = _write(
+    "StridedSliceAssign", replace_slice, _slice_assign_shape, "{0}[{1}:{2}] ← {4}", Write.OVERWRITE, _SLICE
+)
 
 
 def assign_slice(variable: TensorLike, part: Operation, value: TensorLike, name: str | None = None) -> Tensor:
     """What `v[i].assign(value)` builds, where `part` is the op of v[i]. It gives the whole new value."""
-    cell, name = cell_of(variable), name or f"{part.name}/_assign"
-    return build(SLICE_ASSIGN, cell, *part.inputs[1:], value, name=name, **part.attrs)
+    name = name or f"{part.name}/_assign"
+    return build_write(SLICE_ASSIGN, variable, *part.inputs[1:], value, name=name, **part.attrs)
 
 
-def has_value(cell: Cell) -> np.bool_:
-    return np.bool_(cell.value is not None)
+def has_value(variable: Array | Cell) -> np.bool_:
+    return np.bool_(not isinstance(variable, Cell) or variable.value is not None)
 
 
 def _flag(variable: Spec) -> Spec:
     return Spec(dtypes.bool, ())
 
 
-IS_INITIALIZED = _on_cell("IsVariableInitialized", has_value, _flag, "is_initialized({0})", ref=ANY)
+IS_INITIALIZED = OpDef(
+    "IsVariableInitialized",
+    has_value,
+    _flag,
+    not_differentiable,
+    {"ref": ANY},
+    "is_initialized({0})",
+    stateful=True,
+    may_be_unset=True,
+)
 
 
 def is_variable_initialized(variable: TensorLike) -> Tensor:
-    return build(IS_INITIALIZED, cell_of(variable))
+    return build(IS_INITIALIZED, reference(variable))

@@ -1,7 +1,8 @@
 """What to tell the user when a feed or a run goes wrong."""
 
+import re
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,7 @@ def explained(error: Exception, op: Operation, inputs: Sequence[Any]) -> BaseExc
 
 def _spec(value: Any) -> Spec:
     if isinstance(value, Cell):
-        return Spec(value.op.outputs[0].dtype, value.shape if value.value is None else value.value.shape)
+        return Spec(value.op.outputs[0].dtype, value.shape)
     return spec_of(np.asarray(value)) if isinstance(value, np.ndarray | np.generic) else Spec(dtypes.variant, None)
 
 
@@ -61,12 +62,33 @@ def _ask_shape_rule(op: Operation, specs: list[Spec]) -> str | None:
     return None
 
 
-def missing_feed(op: Operation) -> errors.OpError:
+def missing_feed(op: Operation, unused_feeds: Collection[Tensor]) -> errors.OpError:
+    cure = "Add it to the feed_dict: sess.run(..., feed_dict={placeholder: value})."
+    for fed in unused_feeds:
+        if fed.op.definition is op.definition and _looks_rebuilt(op, fed.op):
+            cure = (
+                f"The feed_dict has '{fed.op.name}', another placeholder that the same code built. Was a notebook cell "
+                "run twice? Run all the cells that build the graph again, in order, after tf.reset_default_graph()."
+            )
     return errors.InvalidArgumentError(
         None,
         op,
         f"You must feed a value for placeholder tensor '{op.name}', of {op.outputs[0].summary()}: this run needs it.\n"
-        f"  built at {op.origin.quoted()}\nAdd it to the feed_dict: sess.run(..., feed_dict={{placeholder: value}}).",
+        f"  built at {op.origin.quoted()}\n{cure}",
+    )
+
+
+def _looks_rebuilt(op: Operation, other: Operation) -> bool:
+    """Did the same assignment build both? A cell that is run again may have a new file name, so compare the text."""
+    return op.origin.source == other.origin.source and bool(re.match(r"[\w, ]+=", op.origin.source))
+
+
+def write_to_fed_variable(variable: Operation, write: Operation) -> errors.OpError:
+    return errors.InvalidArgumentError(
+        None,
+        write,
+        f"Cannot run '{write.name}' ({write.type}): the variable '{variable.name}' is fed, "
+        f"so this run cannot change it.\n  built at {write.origin.quoted()}",
     )
 
 
@@ -84,14 +106,23 @@ def wrong_shape(tensor: Tensor, shape: Any) -> ValueError:
 
 
 def unfeedable(tensor: Tensor, value: Any, error: Exception) -> Exception:
-    problem = (
-        "A feed is numbers, such as a list or a NumPy array, never a tensor. Run the tensor first, and feed its result."
-        if isinstance(error, NoValueYet)
-        else f"It is not a rectangular array of {tensor.dtype.name}: {error}"
-    )
+    problem = f"It is not a rectangular array of {tensor.dtype.name}: {error}"
+    if isinstance(error, NoValueYet):
+        problem = "A feed is numbers, such as a list or a NumPy array, never a tensor. Feed what sess.run gives for it."
+    elif hasattr(value, "toarray"):
+        problem = "A sparse matrix has to be made dense first: feed value.toarray()."
+    elif _is_lazy(value):
+        problem = f"A {type(value).__name__} is not a list, and NumPy does not look inside it. Feed list(...) of it."
+    elif isinstance(value, list | tuple) and value and _is_lazy(value[0]):
+        problem = f"Each row is a {type(value[0]).__name__}, and NumPy does not look inside one. Make each a list(...)."
     return (TypeError if isinstance(error, TypeError | OverflowError) else ValueError)(
         f"Cannot feed {reprlib.repr(value)} to '{tensor.name}'. {problem}\n  built at {tensor.op.origin.quoted()}"
     )
+
+
+def _is_lazy(value: Any) -> bool:
+    """Such as a generator, or what map, zip and dict.values give. In Python 2, most of these were lists."""
+    return isinstance(value, Iterable) and not (isinstance(value, Sequence | Mapping) or hasattr(value, "__array__"))
 
 
 def already_used(tensor: Tensor) -> ValueError:

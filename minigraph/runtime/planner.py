@@ -1,15 +1,12 @@
-"""From fetches and feeds to a Plan. These rules make a run deterministic:
+"""From fetches and feeds to a Plan.
 
-- Only the ops that a fetch depends on run, and a fed tensor cuts off whatever is behind it.
-- Ops run in the order they were built. A variable's `read` op is built with the variable, before any update,
-  so ordinary uses see the value from before the run's writes.
-- A variable that is itself fetched is read last of all.
-- Arrays are copied on their way into a variable and out to the user, so the two never share memory.
+Only the ops that a fetch depends on run, and a fed tensor cuts off whatever is behind it. A write gives a new value
+of its variable, and order.py says which value each use gets. The last step stores the new values, all at once.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from itertools import zip_longest
 from typing import Any
@@ -20,12 +17,24 @@ from minigraph.graph.build import CONST
 from minigraph.graph.collector import collector_paused
 from minigraph.graph.opdef import OpDef, Spec
 from minigraph.graph.tensor import Operation, Tensor, ancestors
-from minigraph.ops.basic import PLACEHOLDER
-from minigraph.ops.state import ASSIGN, VARIABLE
-from minigraph.runtime.failures import missing_feed
+from minigraph.ops.basic import IDENTITY, PLACEHOLDER
+from minigraph.ops.state import VARIABLE
+from minigraph.runtime.failures import missing_feed, write_to_fed_variable
+from minigraph.runtime.order import Order
 from minigraph.runtime.plan import Plan, Step
 from minigraph.runtime.program import Program
-from minigraph.runtime.transfers import COPY, ENCODE, EXPORT, LEND, READ, as_strings, stand_in
+from minigraph.runtime.transfers import (
+    CONTENTS,
+    COPY,
+    DRAFT,
+    ENCODE,
+    EXPORT,
+    READ,
+    STORE,
+    UPDATED,
+    as_strings,
+    stand_in,
+)
 
 StateOf = Callable[[Operation], Any]  # a stateful op's state in the session: a variable's Cell, a random Stream
 
@@ -38,20 +47,22 @@ def plan_run(fetches: Sequence[Tensor | Operation], feeds: Sequence[Tensor], sta
     planner = _Planner(feeds, state_of)
     planner.receive(feeds)
     planner.add_all(fetches)
-    planner.plan.results = [planner.hand_back(fetch) for fetch in fetches]
-    return planner.plan.mark_last_uses()
+    return planner.finish([planner.hand_back(fetch) for fetch in fetches])
 
 
-def _plan_block(block: Block, used: set[Tensor], state_of: StateOf) -> Plan:
+def _plan_block(block: Block, used: set[Tensor], cells: Collection[Tensor], state_of: StateOf) -> Plan:
     """A plan from a block's arguments to its results, with None for each that nobody uses."""
     results = block.results[: block.required_results]
     if block.gives_outputs:
         optional = list(zip_longest(block.results, block.owner.outputs))[block.required_results :]
         results += [result if output in used else None for result, output in optional]
     planner = _Planner(block.arguments, state_of)
+    for outside, argument in block.captures.items():
+        if outside in cells:
+            planner.cells.add(argument)
+            planner.versions[argument.variable, None] = argument
     planner.add_all([result for result in results if result is not None])
-    planner.plan.results = [planner.constant(None) if result is None else planner.array(result) for result in results]
-    return planner.plan.mark_last_uses()
+    return planner.finish([planner.constant(None) if result is None else planner.value(result) for result in results])
 
 
 class _Planner:
@@ -59,24 +70,51 @@ class _Planner:
         self.given = set(given)  # the feeds, or a block's arguments
         self.state_of = state_of
         self.plan = Plan(list(given), {}, [], [])
+        self.as_fed: dict[Tensor, Spec] = {}
+        # (variable, write) -> the variable's value after that write. With None for the write, before the run.
+        self.versions: dict[tuple[Operation, Operation | None], Spec] = {}
+        self.cells: set[Spec] = set()  # the values that are Cells, not arrays
+        self._arrays: dict[Spec, Spec] = {}  # what has been read from those
 
     def receive(self, feeds: Sequence[Tensor]) -> None:
-        """Most fed arrays are used as they come. Text has to be encoded first, and a variable needs a Cell."""
+        """Most fed arrays are used as they come, but text has to be encoded first."""
         last_place = {tensor: place for place, tensor in enumerate(feeds)}
         for place, tensor in enumerate(feeds):
             if place != last_place[tensor]:  # fed both as itself and by name: the last value counts
                 self.plan.arguments[place] = Spec(tensor.dtype, tensor.dims)
-            elif tensor.holds_cell or tensor.dtype is dtypes.string:
-                self.plan.arguments[place] = value = Spec(tensor.dtype, tensor.dims)
-                if tensor.dtype is dtypes.string:
-                    value = self.transfer(ENCODE, value, tensor.op)
-                self.plan.steps.append(Step(LEND, LEND.kernel, [value], [tensor], {"like": tensor}, tensor.op))
+                continue
+            if tensor.dtype is dtypes.string:
+                self.plan.arguments[place] = text = Spec(tensor.dtype, tensor.dims)
+                self.plan.steps.append(Step(ENCODE, ENCODE.kernel, [text], [tensor], {}, tensor.op))
+            self.as_fed[tensor] = self.plan.arguments[place]
+            if tensor.holds_cell:
+                self.versions[tensor.op, None] = tensor
 
     def hand_back(self, fetch: Tensor | Operation) -> Spec:
         if isinstance(fetch, Operation):
             return self.constant(None)
-        # A fed scalar comes back as an array, as it does in TensorFlow.
-        return self.transfer(COPY if fetch in self.given else EXPORT, self.array(fetch), fetch.op)
+        if fetch in self.as_fed:  # even a scalar comes back as an array, as it does in TensorFlow
+            return self.transfer(COPY, self.as_fed[fetch], fetch.op)
+        return self.transfer(EXPORT, self.value(fetch), fetch.op)
+
+    def finish(self, results: list[Spec]) -> Plan:
+        """Store the new values, and drop the reads that no use wanted, as the variable may have had no value."""
+        stores: list[Spec] = []
+        for variable, writes in self.order.writes.items():
+            cell, new = self.versions[variable, None], self.versions[variable, writes[-1]]
+            if cell not in self.cells:
+                raise write_to_fed_variable(variable, writes[0])
+            stores += [cell, self._contents(new, writes[-1])]
+        if stores:
+            self.plan.steps.append(Step(STORE, STORE.kernel, stores, [], {}, writes[-1], returns_list=True))
+        needed, kept = set(results), []
+        for step in reversed(self.plan.steps):
+            is_read = step.definition is READ or (step.definition is IDENTITY and step.outputs[0].variable)
+            if not is_read or step.outputs[0] in needed:
+                needed.update(step.inputs)
+                kept.append(step)
+        self.plan.steps, self.plan.results = kept[::-1], results
+        return self.plan.mark_last_uses()
 
     def add_all(self, fetches: Sequence[Tensor | Operation]) -> None:
         tensors = [fetch for fetch in fetches if isinstance(fetch, Tensor) and fetch not in self.given]
@@ -87,7 +125,9 @@ class _Planner:
         self.planned = set(ops)
         # A branch or loop computes only the outputs that are used. Waiting for it uses them all.
         self.used = {*tensors, *[x for op in ops for x in op.inputs], *[y for op in awaited for y in op.outputs]}
-        for op in ops:
+        self.order = Order(ops, self.given)
+        self._latest: dict[Operation, Operation] = {}  # the last write so far to each variable
+        for op in self.order.ops:
             self._add(op)
 
     def _is_replaced(self, op: Operation) -> bool:
@@ -106,45 +146,95 @@ class _Planner:
     def _add(self, op: Operation) -> None:
         definition = op.definition
         if definition is PLACEHOLDER:
-            raise missing_feed(op)
-        if definition is CONST or definition is VARIABLE:
-            self.plan.constants[op.outputs[0]] = op.attrs["value"] if definition is CONST else self.state_of(op)
+            raise missing_feed(op, self.given - self.used)
+        if definition is CONST:
+            self.plan.constants[op.outputs[0]] = op.attrs["value"]
+            return
+        if definition is VARIABLE:
+            self._cell_of(op)
             return
 
-        inputs: list[Spec] = []
-        for place, tensor in enumerate(op.inputs):
-            if tensor.op not in self.planned and tensor not in self.given:
-                inputs.append(self.constant(stand_in(tensor)))
-            elif place in definition.cell_inputs:
-                inputs.append(tensor)
-            else:
-                inputs.append(self.array(tensor))
-        if definition is ASSIGN:
-            inputs[1] = self.transfer(COPY, inputs[1], op)
-
+        blocks = {name: attr for name, attr in op.attrs.items() if isinstance(attr, Block)}
+        attrs = {"state": self.state_of(op)} if definition.state else op.attrs
+        if blocks:
+            inputs, programs = self._prepare_blocks(op, blocks)
+            attrs = attrs | programs
+        else:
+            inputs = [self._input(op, place) for place in range(len(op.inputs))]
         outputs: Sequence[Spec] = op.outputs
         if op.returns_list or outputs[0] in self.given:  # a result that was fed is thrown away
             outputs = [Spec(tensor.dtype, tensor.dims) if tensor in self.given else tensor for tensor in op.outputs]
         kernel = definition.kernel
         if not op.returns_list and outputs[0].dtype is dtypes.string:
             kernel = partial(as_strings, kernel)
-        self.plan.steps.append(Step(definition, kernel, inputs, outputs, self._attrs(op), op, op.returns_list))
+        self.plan.steps.append(Step(definition, kernel, inputs, outputs, attrs, op, op.returns_list))
+        for variable in op.writes:
+            self._latest[variable] = op
+            self.versions.setdefault((variable, op), outputs[0])
 
-    def _attrs(self, op: Operation) -> dict[str, Any]:
-        if op.definition.state:
-            return {"state": self.state_of(op)}
-        return op.attrs and {
-            name: Program(_plan_block(attr, self.used, self.state_of)) if isinstance(attr, Block) else attr
-            for name, attr in op.attrs.items()
-        }
+    def _cell_of(self, variable: Operation) -> None:
+        (tensor,) = variable.outputs
+        self.plan.constants[tensor] = self.state_of(variable)
+        self.versions[variable, None] = tensor
+        self.cells.add(tensor)
 
-    def array(self, tensor: Tensor) -> Spec:
-        """The tensor's value. If that is a variable's Cell, read it at this point in the plan."""
-        return self.transfer(READ, tensor, tensor.op) if tensor.holds_cell else tensor
+    def _input(self, op: Operation, place: int) -> Spec:
+        tensor, definition = op.inputs[place], op.definition
+        if tensor.op not in self.planned and tensor not in self.given:
+            return self.constant(stand_in(tensor))
+        if place == 0 and (op.writes or definition.may_be_unset):
+            version = self._version(tensor.variable, op)
+            return version if definition.may_be_unset else self._array(version, op)
+        return self.value(tensor, op)
 
-    def transfer(self, definition: OpDef, value: Spec, op: Operation) -> Spec:
+    def _prepare_blocks(self, op: Operation, blocks: dict[str, Block]) -> tuple[list[Spec], dict[str, Program]]:
+        """A variable goes in as a Cell if it may change inside, or may have no value."""
+        captured = [tensor for block in blocks.values() for tensor in block.captures]
+        cells = {x: x.variable for x in captured if x.holds_cell or (x.variable in op.writes and self._is_live(x))}
+        drafts: dict[Operation, Spec] = {}
+        for variable in dict.fromkeys(cells.values()):
+            version = self._version(variable, op)
+            if variable in op.writes or version not in self.cells:
+                version = self.transfer(DRAFT, self._contents(version, op), op, variable=variable)
+                self.cells.add(version)
+            drafts[variable] = self.versions[variable, op] = version
+        inputs = [self.value(tensor, op) for tensor in op.inputs[: len(op.inputs) - len(captured)]]
+        inputs += [drafts[cells[tensor]] if tensor in cells else self.value(tensor, op) for tensor in captured]
+        plans = {name: _plan_block(block, self.used, cells, self.state_of) for name, block in blocks.items()}
+        return inputs, {name: Program(plan) for name, plan in plans.items()}
+
+    def _is_live(self, tensor: Tensor) -> bool:
+        return bool(tensor.variable) and (tensor not in self.given or tensor in self.cells)
+
+    def _version(self, variable: Operation, user: Operation) -> Spec:
+        """A write builds on all that went before it. Any other op sees only the writes that it depends on."""
+        if (variable, None) not in self.versions:  # a feed has cut off the way to it
+            self._cell_of(variable)
+        write = self._latest.get(variable) if variable in user.writes else self.order.last_write(variable, user)
+        return self.versions[variable, write]
+
+    def value(self, tensor: Tensor, user: Operation | None = None) -> Spec:
+        """What `user` gets for one of its inputs, or with no user, what a fetch gets."""
+        if not self._is_live(tensor):
+            return tensor
+        write = self.order.last_write(tensor.variable, user)
+        if tensor in self.cells:
+            return self._array(self.versions[tensor.variable, write], tensor.op)
+        if write is (tensor.op if tensor.op.writes else self.order.last_write(tensor.variable, tensor.op)):
+            return tensor
+        return self.transfer(UPDATED, self._array(self.versions[tensor.variable, write], tensor.op), tensor.op)
+
+    def _array(self, version: Spec, op: Operation) -> Spec:
+        if version in self.cells and version not in self._arrays:
+            self._arrays[version] = self.transfer(READ, version, version.op if isinstance(version, Tensor) else op)
+        return self._arrays.get(version, version)
+
+    def _contents(self, version: Spec, op: Operation) -> Spec:
+        return self.transfer(CONTENTS, version, op) if version in self.cells else version
+
+    def transfer(self, definition: OpDef, value: Spec, op: Operation, **attrs: Any) -> Spec:
         result = Spec(value.dtype, value.dims)
-        self.plan.steps.append(Step(definition, definition.kernel, [value], [result], {}, op))
+        self.plan.steps.append(Step(definition, definition.kernel, [value], [result], attrs, op))
         return result
 
     def constant(self, value: Any) -> Spec:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from functools import partial
 from itertools import repeat
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,9 @@ from minigraph.graph.graph import Graph
 from minigraph.graph.operand import Operand
 from minigraph.graph.tensor import Operation, Tensor
 from minigraph.ops.gathering import IndexedSlices, IndexedSlicesValue
+from minigraph.ops.state import Cell
 from minigraph.runtime import failures
+from minigraph.runtime.plan import Plan
 from minigraph.runtime.planner import StateOf, plan_run
 from minigraph.runtime.program import Program, Shapes
 
@@ -29,6 +32,7 @@ class Request:
         self.has_sparse = len(self.fetches) != len(fetches)
         self.check_shapes = partial(_check_shapes, self.feeds)  # a method would make a cycle, which is freed late
         self.program = Program(plan_run(self.fetches, self.feeds, state_of), self.check_shapes)
+        self.locks = [cell.lock for cell in _guarded_cells(self.program.plan, graph)]
 
     def _element(self, obj: Any) -> Tensor | Operation:
         try:
@@ -66,6 +70,13 @@ class Request:
         except (TypeError, ValueError, OverflowError) as error:
             raise failures.unfeedable(self.feeds[len(arrays)], list(values)[len(arrays)], error) from None
         return arrays
+
+
+def _guarded_cells(plan: Plan, graph: Graph) -> list[Cell]:
+    """Those that the run changes, and those that another run may change in place. Oldest first, to avoid deadlock."""
+    written = {variable for step in plan.steps for variable in step.op.writes}
+    cells = [cell for cell in plan.constants.values() if isinstance(cell, Cell)]
+    return sorted((cell for cell in cells if cell.op in written or cell.op in graph.scattered), key=attrgetter("op.id"))
 
 
 def _check_shapes(feeds: Sequence[Tensor], shapes: Shapes) -> None:

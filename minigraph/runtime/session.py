@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, ExitStack
 from functools import lru_cache, partial
@@ -13,12 +14,15 @@ from minigraph.graph import dims, nest
 from minigraph.graph.arrays import to_array
 from minigraph.graph.defaults import pushed, stacks
 from minigraph.graph.graph import Graph, get_default_graph
+from minigraph.graph.origin import user_line
 from minigraph.graph.tensor import Operation
-from minigraph.ops.state import cell_of
+from minigraph.ops.state import reference
 from minigraph.runtime import failures
 from minigraph.runtime.request import Request, check_fetchable
+from minigraph.runtime.transfers import exhaust
 
 MOST_PLANS = 256  # per session; the least recently used one is dropped
+_Lock: Any = type(threading.RLock())
 
 
 class States(dict[Operation, Any]):
@@ -42,7 +46,7 @@ class Session:
             raise TypeError(f"graph must be a tf.Graph, not {graph!r}.")
         self.graph = graph or get_default_graph()
         self.states = States()
-        self._closed = False
+        self._closed = ""  # or else, how it came to be
         self._request = lru_cache(MOST_PLANS)(partial(_new_request, self.graph, self.states))
         self._entered = ExitStack()
 
@@ -54,14 +58,20 @@ class Session:
         self.check_open()
         leaves, feeds = nest.flatten(fetches), feed_dict or {}
         try:
-            request = self._request(self.graph.variables_keep_shape, len(leaves), *leaves, *feeds)
+            request = self._request(self.graph.revision, len(leaves), *leaves, *feeds)
         except TypeError:
             check_fetchable(leaves)  # an array cannot even be looked up in the cache
             if any(isinstance(key, tuple) for key in feeds):
                 return self.run(fetches, unpacked_feeds(feeds))
             raise
         arrays = request.arrays(feeds.values())
-        results = Session.interceptor(self, request, arrays) if Session.interceptor else request.program(*arrays)
+        held: list[Any] = []
+        releasing = map(_Lock.release, held)  # locks are taken and released inside C, where Ctrl-C cannot lose one
+        try:
+            held.extend(filter(_Lock.acquire, request.locks))
+            results = Session.interceptor(self, request, arrays) if Session.interceptor else request.program(*arrays)
+        finally:
+            exhaust(releasing)
         if request.has_sparse:
             results = nest.pack(request.layout, results)
         is_flat_list = type(fetches) is list and fetches == leaves  # the commonest case needs no packing
@@ -72,11 +82,11 @@ class Session:
         self.check_open()
         writes = []
         for variable, value in values.items():
-            tensor = cell_of(self.graph.as_graph_element(variable))
+            tensor = reference(self.graph.as_graph_element(variable))
             array = to_array(np.asarray(value, tensor.dtype.numpy), tensor.dtype)
             if not dims.compatible(tensor.dims, array.shape):
                 raise failures.wrong_shape(tensor, array.shape)
-            writes.append((self.states[tensor.op], array))
+            writes.append((self.states[tensor.variable], array))
         for cell, array in writes:
             with cell.lock:
                 cell.value = array
@@ -90,13 +100,13 @@ class Session:
         return pushed(stacks.sessions, self)
 
     def close(self) -> None:
-        self._closed = True
+        self._closed = self._closed or f"close() was called at {user_line()}."
         self._request.cache_clear()
         self.states.clear()
 
     def check_open(self) -> None:
         if self._closed:
-            raise RuntimeError("Attempted to use a closed Session. It closes at the end of its `with` block.")
+            raise RuntimeError(f"Attempted to use a closed Session. {self._closed}")
 
     def __enter__(self) -> Self:
         self._entered.enter_context(self.graph.as_default())
@@ -105,11 +115,12 @@ class Session:
 
     def __exit__(self, *exception: object) -> None:
         self._entered.close()
+        self._closed = self._closed or "It closed at the end of its `with` block."
         self.close()
 
 
-def _new_request(graph: Graph, states: States, keep_shape: bool, fetch_count: int, *keys: Any) -> Request:
-    """`keep_shape` is here to be part of the cache's key: code generated while it was true relies on it."""
+def _new_request(graph: Graph, states: States, revision: int, fetch_count: int, *keys: Any) -> Request:
+    """`revision` is here to be part of the cache's key."""
     return Request(graph, keys[:fetch_count], keys[fetch_count:], states.__getitem__)
 
 

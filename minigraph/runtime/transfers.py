@@ -1,14 +1,20 @@
 """Steps that a plan needs but a graph does not show: values moving between the user, variables and ops."""
 
+from collections import deque
 from collections.abc import Callable
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 
 from minigraph.graph.arrays import to_strings
 from minigraph.graph.opdef import OPS, Array, OpDef, Spec
-from minigraph.graph.tensor import Tensor
-from minigraph.ops.state import Cell, FedCell
+from minigraph.graph.tensor import Operation
+from minigraph.ops.basic import unchanged
+from minigraph.ops.state import Cell
+
+exhaust = deque[Any](maxlen=0).extend
+_VALUE = repeat("value")
 
 
 def copy(value: Array) -> Array:
@@ -20,9 +26,21 @@ def export(value: Array) -> Any:
     return value.copy() if value.ndim else value[()]
 
 
-def lend(value: Array, like: Tensor) -> Array | Cell:
-    """A fed variable lasts for one run, in a Cell of its own."""
-    return FedCell(like.op, value) if like.holds_cell else value
+def contents(cell: Cell) -> Array | None:
+    return cell.value
+
+
+def draft(value: Array | None, variable: Operation) -> Cell:
+    """A Cell for a branch or loop to change. The session's own stays as it is until the run ends."""
+    if isinstance(value, np.ndarray):
+        value = value.view()  # which does not own its memory, and so is never changed in place
+    return Cell(variable, value)
+
+
+def store(*cells_and_values: Any) -> list[Array]:
+    """Put each value in the Cell before it. That is one call into C, so Ctrl-C cannot come halfway through."""
+    exhaust(map(setattr, cells_and_values[::2], _VALUE, cells_and_values[1::2]))
+    return []
 
 
 def internal(name: str, kernel: Callable[..., Any], **options: Any) -> OpDef:
@@ -34,7 +52,10 @@ READ = internal("read", Cell.read, stateful=True)
 COPY = internal("copy", copy, fresh=True, stateful=True)
 EXPORT = internal("export", export, fresh=True, stateful=True)
 ENCODE = internal("encode", to_strings)
-LEND = internal("lend", lend, stateful=True)
+UPDATED = internal("updated", unchanged)
+CONTENTS = internal("contents", contents, stateful=True)
+DRAFT = internal("draft", draft, stateful=True)
+STORE = internal("store", store, stateful=True)
 
 
 def stand_in(spec: Spec) -> Array:

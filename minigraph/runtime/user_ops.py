@@ -24,7 +24,7 @@ def with_checks(plan: Plan) -> Plan:
 
 
 def _checked(op: Operation, /, *inputs: Array, **attrs: Any) -> Any:
-    views = [np.asarray(value).view() for value in inputs]
+    views = [np.array(value) if op.definition.stateful else np.asarray(value).view() for value in inputs]  # may be kept
     for view in views:
         view.flags.writeable = False  # it may be a variable's value, or an array that was fed
     rules, results = op.definition.infer(*map(spec_of, views), **op.attrs), op.definition.kernel(*views, **attrs)

@@ -7,9 +7,10 @@ from functools import partial
 from typing import Any
 
 from minigraph.control_flow.cond import cond
-from minigraph.graph import dims, dtypes
+from minigraph.graph import dims, dtypes, nest
 from minigraph.graph.build import build, convert_to_tensor
 from minigraph.graph.defaults import session_or_default
+from minigraph.graph.opdef import Write
 from minigraph.graph.operand import Operand, TensorLike
 from minigraph.graph.scopes import GraphKeys, add_to_collections, get_collection, graph_of, name_scope
 from minigraph.graph.tensor import Operation, Tensor
@@ -55,6 +56,7 @@ class Variable(Operand):
 
         # A variable is never part of a branch or loop, and never waits for other ops.
         with graph.as_default(), graph.control_dependencies(None), name_scope(name or "Variable") as scope:
+            _refuse_value_from_a_block(initial_value)
             if callable(initial_value):
                 with name_scope("Initializer"):
                     initial_value = initial_value()
@@ -66,29 +68,33 @@ class Variable(Operand):
                     "Its shape cannot depend on the batch."
                 )
             self.graph_element = build(state.VARIABLE, name=scope, shape=sizes, dtype=start.dtype)
-            self.initializer = state.assign(self.graph_element, start, validate_shape).op
-            self._snapshot = identity(self.graph_element, "read")
-
             self.op, self.name = self.graph_element.op, self.graph_element.name
+            self.graph_element.variable = self.op
+            self.initializer = self.op.initializer = state.assign(self.graph_element, start, validate_shape).op
+            self._read = self.read_value()
+
             self.device = self.op.device
             self.dtype, self.dims = start.dtype.reference, sizes
             keys = [GraphKeys.GLOBAL_VARIABLES] if collections is None else list(collections)
             add_to_collections([*keys, GraphKeys.TRAINABLE_VARIABLES] if self.trainable else keys, self)
 
     def as_tensor(self) -> Tensor:
-        """Ordinary uses share one read. One that is meant to come after something else needs a read of its own."""
-        context = self.graph.context
-        if not (context.control_inputs or context.block):
-            return self._snapshot
-        self.graph.skip_nodes(-1)  # TensorFlow needs no node for this, because its reads share the variable's memory
-        with context.changed(scope=self.op.name + "/"):
-            return self.read_value()
+        """Every use shares one read, yet each sees the writes that it depends on."""
+        return self._read
 
     value = as_tensor
 
     def read_value(self) -> Tensor:
-        """A new read, which sees the writes that were built before it."""
-        return identity(self.graph_element, "read")
+        """Another read. As in TensorFlow it stays live: to keep an old value, use tf.identity."""
+        read = identity(self.graph_element, "read")
+        read.variable = self.op
+        return read
+
+    def read_for_update(self) -> Tensor:
+        """The value to compute a new one from. Of two such updates in one run, the second builds on the first."""
+        read = self.read_value()
+        read.op.writes = {self.op: Write.ADD}  # it takes its turn among the writes, as one that adds nothing
+        return read
 
     def initialized_value(self) -> Tensor:
         """The value if there is one, or else the initial value."""
@@ -98,8 +104,8 @@ class Variable(Operand):
 
     def set_shape(self, shape: Any) -> None:
         self.graph_element.set_shape(shape)
-        self._snapshot.set_shape(shape)
-        self.dims = self._snapshot.dims
+        self._read.set_shape(shape)
+        self.dims = self._read.dims
 
     def eval(self, session: Session | None = None) -> Any:
         return self.graph_element.eval(session=session)
@@ -131,6 +137,16 @@ class Variable(Operand):
 
     def __repr__(self) -> str:
         return f"<tf.Variable '{self.name}' shape={self.shape} dtype={self.dtype.name}>"
+
+
+def _refuse_value_from_a_block(initial_value: TensorLike) -> None:
+    for part in nest.flatten(initial_value):
+        if isinstance(part, Tensor) and part.op.block:
+            raise ValueError(
+                f"A variable cannot start from '{part.name}', which was built inside a branch or loop.\n"
+                f"  built at {part.op.origin.quoted()}\nA variable is made once, outside. Give it a function, as in "
+                "tf.Variable(lambda: tf.zeros([3])), or make it before the tf.cond or tf.while_loop."
+            )
 
 
 def _value_or_op(result: Tensor, read_value: bool) -> Tensor | Operation:

@@ -2,7 +2,7 @@
 kernels of its own. You can skip this package when reading."""
 
 from minigraph.graph.dims import Dims
-from minigraph.runtime.fast import buffers, simplify
+from minigraph.runtime.fast import buffers, rows, simplify
 from minigraph.runtime.fast.specialise import specialise
 from minigraph.runtime.plan import Plan
 
@@ -11,6 +11,7 @@ PASSES = (
     simplify.resolve_unbroadcasts,
     simplify.use_scalar_math,
     simplify.drop_unused,
+    rows.scatter_in_place,
     buffers.reuse_buffers,
 )
 

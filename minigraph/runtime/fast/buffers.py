@@ -44,7 +44,7 @@ def reuse_buffers(plan: Plan) -> None:
     bypass(plan, lambda step: step.inputs[0] if step in needless_copies else None)
 
 
-def _is_fresh(step: Step) -> bool:
+def is_fresh(step: Step) -> bool:
     return step.definition.fresh or isinstance(step.definition.kernel, np.ufunc)
 
 
@@ -54,14 +54,14 @@ def _final_users(plan: Plan) -> dict[Spec, Step | None]:
     bases: dict[Spec, list[Spec]] = {}  # the arrays that a value may be a view of
     for step in plan.steps:
         touched = [base for value in step.inputs for base in bases.get(value, ())]
-        keeps_inputs = step.definition.stateful and not _is_fresh(step) and not _takes_out(step.kernel)
-        if keeps_inputs or (len(touched) > 8 and not _is_fresh(step)):  # long lists would make this quadratic
+        keeps_inputs = step.definition.stateful and not is_fresh(step) and not _takes_out(step.kernel)
+        if keeps_inputs or (len(touched) > 8 and not is_fresh(step)):  # long lists would make this quadratic
             final.update(dict.fromkeys(touched))
             touched = []
         final.update({base: step for base in touched if final[base] is not None})
         for output in step.outputs:
-            bases[output] = [output] if _is_fresh(step) else list(set(touched))
-            if _is_fresh(step):
+            bases[output] = [output] if is_fresh(step) else list(set(touched))
+            if is_fresh(step):
                 final[output] = step
     final.update({base: None for value in plan.results for base in bases.get(value, ())})
     return final

@@ -33,7 +33,7 @@ def skip_no_ops(plan: Plan) -> None:
 
     def unchanged_input(step: Step) -> Spec | None:
         kind = "" if step.definition.is_users else step.definition.type
-        if kind in ("Identity", "StopGradient", "PlaceholderWithDefault"):
+        if kind in ("Identity", "StopGradient", "PlaceholderWithDefault", "updated"):
             return step.inputs[0]
         to_fixed_shape = kind in ("Reshape", "BroadcastTo", "Unbroadcast") and step.inputs[1].known is not None
         candidates = step.inputs[:1] if to_fixed_shape else []
