@@ -55,11 +55,15 @@ def force_order(graph, reads, *groups):
 
 def histories(source):
     training = Training(tf, source)
-    found = {"as written": [training.history(config(threads)) for threads in THREADS]}
+    # Some gradients through a branch or loop make TensorFlow skip the train op without a word. It does refuse to
+    # fetch a value that waits for a skipped op, so such a program is not taken for an answer.
+    with training.graph.as_default():
+        witnesses = [training.after(fetches, lambda: tf.constant(0)) for fetches in training.names["runs"]]
+    found = {"as written": [training.history(config(threads), witnesses) for threads in THREADS]}
     if "unordered" in training.names:
         for order in training.names["unordered"]:
             force_order(training.graph, *order)
-        found["by the rules"] = [training.history(config(threads)) for threads in THREADS]
+        found["by the rules"] = [training.history(config(threads), witnesses) for threads in THREADS]
     return found
 
 

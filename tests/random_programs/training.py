@@ -39,13 +39,14 @@ class Training(Script):
             }
             yield {self.names[name]: value for name, value in values.items() if name in self.names}
 
-    def history(self, config=None):
-        """Each fetch at every step, and each variable after the last."""
+    def history(self, config=None, witnesses=()):
+        """Each fetch at every step, and each variable after the last. Each run also fetches its witness, if any."""
         found = defaultdict(list)
         with self.session(config=config) as session:
             for feeds in self.batches():
                 for run, fetches in enumerate(self.names["runs"]):
-                    for place, value in enumerate(session.run(fetches, feeds)):
+                    values, _ = session.run([fetches, witnesses[run : run + 1]], feeds)
+                    for place, value in enumerate(values):
                         if value is not None:
                             found[f"runs[{run}][{place}]"].append(np.array(value))
             found.update(session.run({v.op.name: v for v in self.graph.get_collection("variables")}))

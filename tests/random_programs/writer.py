@@ -150,26 +150,26 @@ class Writer:
             scope = self.name("norm")
             terms.append(self.let("term", self.model.normalized(scope)))
             updates = [self.let("updates", f"tf.group(*tf.get_collection(tf.GraphKeys.UPDATE_OPS, '{scope}/'))")]
-        # Every gradient needs the error, so each use in it comes before the updates. A penalty's use does not.
+        # The gradients need the error, so its uses come before the train op. A penalty or a var_list breaks that.
         error = f"tf.reduce_mean(tf.square({' + '.join(terms)} - y))"
         penalised = self.chance(0.15) and not (looped and self.indent)  # its gradient would wait for nothing
         penalty = f" + 0.05 * tf.nn.l2_loss({self.random.choice(trained)})" if penalised else ""
         loss = self.fetch(self.let("loss", error + penalty))
-        with self.after([loss] * bool(penalty or self.chance(0.1)) + updates * self.chance(0.6)):
-            train = self.minimize(loss, trained, looped)
+        only = f", var_list=[{self.random.choice(trained)}]" if self.chance(0.1) else ""
+        with self.after([loss] * bool(penalty or only or self.chance(0.05)) + updates * self.chance(0.6)):
+            train = self.minimize(loss, only, looped)
         if self.chance(0.2):
             self.fetch(self.random.choice(trained))
         return [train, *updates, *(self.beside(train, [loss, *updates], trained) if self.chance(0.25) else [])]
 
-    def minimize(self, loss, trained, looped):
+    def minimize(self, loss, only, looped):
         counted = self.chance(0.35)
         kind = self.random.choice(list(OPTIMIZERS))
         options = self.random.choice(SCHEDULES if counted and self.chance(0.7) else RATES)
         options += self.random.choice(OPTIMIZERS[kind])
         optimizer = self.let("optimizer", f"tf.train.{kind}Optimizer({options})")
-        only = f", var_list=[{self.random.choice(trained)}]" if self.chance(0.1) else ""
         step = ", global_step=step" if counted else ""
-        # TensorFlow silently skips a train op if a loop's gradient was built under control dependencies.
+        # TensorFlow can silently skip a train op if a loop's gradient was built under control dependencies.
         apart = looped and self.indent
         if self.chance(0.65) and not apart:
             return self.let("train", f"{optimizer}.minimize({loss}{step}{only})")
