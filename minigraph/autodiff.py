@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
 from minigraph.graph import dims, dtypes
 from minigraph.graph.block import Block
@@ -20,10 +20,10 @@ from minigraph.graph.tensor import Operation, Tensor, ancestors
 from minigraph.ops.basic import constant, identity
 from minigraph.ops.broadcasting import undo_broadcast
 from minigraph.ops.creation import fill, zeros_like
-from minigraph.ops.gathering import IndexedSlices
+from minigraph.ops.indexed_slices import Gradient as Gradient
+from minigraph.ops.indexed_slices import IndexedSlices, in_form_of, values_of
 from minigraph.ops.shaping import shape
-
-Gradient: TypeAlias = Tensor | IndexedSlices
+from minigraph.ops.sparse import add_sparse
 
 
 @dataclass(eq=False)
@@ -124,7 +124,7 @@ def _checked(gradient: Gradient, x: Tensor, op: Operation) -> Gradient:
 
 def _plus(total: Gradient | None, part: Gradient) -> Gradient:
     if isinstance(total, IndexedSlices) and isinstance(part, IndexedSlices):
-        return total.plus(part)
+        return add_sparse(total, part)
     return part if total is None else total + part
 
 
@@ -132,9 +132,10 @@ def _seed(y: Tensor, grad_y: TensorLike) -> Gradient:
     """dL/dy. By default L is the sum of y's elements, so this is all ones."""
     if grad_y is None:
         return fill(shape(y), constant(1, y.dtype, name="grad_ys"))
-    if isinstance(grad_y, Tensor) and grad_y.dtype is not y.dtype:
+    if isinstance(grad_y, Tensor | IndexedSlices) and grad_y.dtype is not y.dtype:
         raise TypeError(f"grad_ys for '{y.name}' must be {y.dtype.name}, not {grad_y.dtype.name}.")
-    return _checked(identity(convert_to_tensor(grad_y, y.dtype), "grad_ys"), y, y.op)
+    values = identity(convert_to_tensor(values_of(grad_y), y.dtype), "grad_ys")
+    return _checked(in_form_of(grad_y, values), y, y.op)
 
 
 def listed(values: Any) -> list[Any]:

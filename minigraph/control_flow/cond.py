@@ -1,6 +1,7 @@
 """tf.cond. Both functions are called once, to build their branches. A run then runs one branch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,11 @@ from minigraph.graph.opdef import Array, OpDef, Spec
 from minigraph.graph.operand import TensorLike
 from minigraph.graph.scopes import name_scope
 from minigraph.graph.tensor import Operation, Tensor
+from minigraph.ops.basic import cast
 from minigraph.ops.creation import zeros_like
-from minigraph.ops.rules import Gradients, either_spelling, require
+from minigraph.ops.indexed_slices import Gradient, IndexedSlices
+from minigraph.ops.rules import either_spelling, require
+from minigraph.ops.sparse import as_sparse, index_dtype, joined
 
 # Fills an output that nobody uses, or that only the other branch saves.
 _NOT_COMPUTED = {dtype: np.zeros((), dtype.numpy) for dtype in MIXED.allowed}
@@ -40,7 +44,44 @@ def _branch_shapes(pred: Spec, *captured: Spec, then_branch: Block, else_branch:
     return specs
 
 
-def cond_gradient(op: Operation, *grads: Tensor | None) -> Gradients:
+def _build_if(pred: Tensor, blocks: list[Block], results: list[list[Gradient]], name: str) -> list[Gradient]:
+    """A result that is sparse in both branches stays sparse: it leaves as its values, its indices and its shape."""
+    sparse = [isinstance(yes, IndexedSlices) and isinstance(no, IndexedSlices) for yes, no in zip(*results)]
+    for side, block in enumerate(blocks):
+        with block.building():
+            tensors: list[Tensor] = []
+            for pair, is_sparse in zip(zip(*results), sparse):
+                tensors += _components(pair, side) if is_sparse else [pair[side].as_tensor()]
+            block.finish(tensors)
+    outputs = iter(build_owner(IF, [pred], name, then_branch=blocks[0], else_branch=blocks[1]).outputs)
+    return [
+        IndexedSlices(*islice(outputs, 3 if _have_shapes(pair) else 2)) if is_sparse else next(outputs)
+        for pair, is_sparse in zip(zip(*results), sparse)
+    ]
+
+
+def _have_shapes(pair: Sequence[IndexedSlices]) -> bool:
+    return all(sparse.dense_shape is not None for sparse in pair)
+
+
+def _components(pair: Sequence[IndexedSlices], side: int) -> list[Tensor]:
+    own, dtype = pair[side], index_dtype(pair)
+    return [own.values, cast(own.indices, dtype), *([cast(own.dense_shape, dtype)] if _have_shapes(pair) else [])]
+
+
+def _captured(block: Block, grad: Gradient) -> Gradient:
+    if not isinstance(grad, IndexedSlices):
+        return block.capture(grad)
+    whole = None if grad.dense_shape is None else block.capture(grad.dense_shape)
+    return IndexedSlices(block.capture(grad.values), block.capture(grad.indices), whole)
+
+
+def _rows(x: Tensor, own: IndexedSlices | None, other: IndexedSlices | None) -> IndexedSlices:
+    """As in TensorFlow, a gather in the branch that did not run gives zeros for every row, so momentum moves them."""
+    return joined(([] if own is None else [own]) + ([] if other is None else [as_sparse(zeros_like(x))]))
+
+
+def cond_gradient(op: Operation, *grads: Gradient | None) -> list[Gradient | None]:
     """Branch on the same predicate, and go backward through the branch that ran."""
     xs = list(dict.fromkeys(x for x, wanted in zip(op.inputs, wanted_inputs(op)) if wanted))
     blocks, found = [], []
@@ -48,7 +89,7 @@ def cond_gradient(op: Operation, *grads: Tensor | None) -> Gradients:
         block = Block(op.graph, forward)
         with block.building():
             pairs = zip(forward.results, grads)
-            seeds = [(y, block.capture(grad)) for y, grad in pairs if y is not None and grad is not None]
+            seeds = [(y, _captured(block, grad)) for y, grad in pairs if y is not None and grad is not None]
             used = [x for x in xs if x in forward.captures]
             found.append(dict(zip(used, backward(seeds, [forward.captures[x] for x in used]))))
         blocks.append(block)
@@ -56,10 +97,18 @@ def cond_gradient(op: Operation, *grads: Tensor | None) -> Gradients:
     xs = [x for x in xs if any(gradients.get(x) is not None for gradients in found)]
     if not xs:
         return []
-    for block, gradients in zip(blocks, found):
+    parts = {x: [gradients.get(x) for gradients in found] for x in xs}
+    sparse = {x for x in xs if not any(isinstance(part, Tensor) for part in parts[x])}
+    results: list[list[Gradient]] = [[], []]
+    for side, block in enumerate(blocks):
         with block.building():
-            block.finish([zeros_like(x) if gradients.get(x) is None else gradients[x].as_tensor() for x in xs])
-    result = dict(zip(xs, build_owner(IF, op.inputs[:1], "If", then_branch=blocks[0], else_branch=blocks[1]).outputs))
+            for x in xs:
+                own, other = parts[x][side], parts[x][1 - side]
+                if x in sparse:
+                    results[side].append(_rows(x, own, other))
+                else:
+                    results[side].append(zeros_like(x) if own is None else own.as_tensor())
+    result = dict(zip(xs, _build_if(op.inputs[0], blocks, results, "If")))
     return [result.pop(x, None) for x in op.inputs]  # a tensor that both branches use is listed twice
 
 
@@ -70,6 +119,7 @@ IF = OpDef(
     cond_gradient,
     {"pred": BOOL, "*captured": MIXED},
     "if {0}",
+    takes_sparse=True,
     stateful=True,
     cell_inputs=range(1, 2**31),
 )
@@ -93,7 +143,7 @@ def cond(
     with name_scope(name, "cond", [pred]) as scope:
         pred = as_value(pred)
         pred.graph.skip_nodes(4)  # TensorFlow's Switch and its Identity nodes
-        blocks, results = [Block(pred.graph), Block(pred.graph)], list[Any]()
+        blocks, results, leaves = [Block(pred.graph), Block(pred.graph)], list[Any](), list[list[Gradient]]()
         for block, function in zip(blocks, functions):
             with block.building():
                 result = function()
@@ -101,7 +151,8 @@ def cond(
                 if not strict and isinstance(result, list | tuple) and len(result) == 1:
                     (result,) = result
                 results.append(result)
-                block.finish([as_value(leaf) for leaf in nest.flatten_like(results[0], result)])
-        op = build_owner(IF, [pred], scope, then_branch=blocks[0], else_branch=blocks[1])
-        pred.graph.skip_nodes(len(op.outputs) - 1)  # a Merge for each output
-        return nest.pack(results[0], op.outputs)
+                flat = nest.flatten_like(results[0], result)
+                leaves.append([leaf if isinstance(leaf, IndexedSlices) else as_value(leaf) for leaf in flat])
+        outputs = _build_if(pred, blocks, leaves, scope)
+        pred.graph.skip_nodes(len(blocks[0].owner.outputs) - 1)  # a Merge for each output
+        return nest.pack(results[0], outputs)

@@ -16,11 +16,13 @@ from minigraph.graph.block import Block
 from minigraph.graph.dtypes import MIXED
 from minigraph.graph.opdef import Array, OpDef, Spec
 from minigraph.graph.tensor import Operation, Tensor
-from minigraph.ops.creation import zeros_like
-from minigraph.ops.gathering import IndexedSlices
+from minigraph.ops.basic import cast
+from minigraph.ops.creation import zeros, zeros_like
+from minigraph.ops.indexed_slices import IndexedSlices
 from minigraph.ops.joining import concat
 from minigraph.ops.rules import require
 from minigraph.ops.shaping import reshape, shape
+from minigraph.ops.sparse import as_sparse, joined
 
 
 class History(list[Any]):
@@ -144,6 +146,29 @@ def _refuse_second_derivative(op: Operation, wanted: list[bool]) -> None:
         )
 
 
+def _first_row_of_zeros(like: IndexedSlices, whole: Tensor) -> IndexedSlices:
+    """TensorFlow's sum over the turns starts from this, so an optimizer with momentum moves row 0 at every step."""
+    return IndexedSlices(zeros(concat([[1], whole[1:]], 0), like.dtype), zeros([1], like.indices.dtype), whole)
+
+
+def _add_carried(body: Block, x: Tensor, last: Gradient | None) -> Gradient:
+    """The gradient of a carried value goes round sparse if it is so after the `last` turn, and otherwise dense."""
+    if not isinstance(last, IndexedSlices):
+        return add_parameters(body, [x], "d_state")[0]
+    specs = [Spec(x.dtype, x.dims and (None, *x.dims[1:])), Spec(last.indices.dtype, (None,))]
+    values, indices = add_parameters(body, specs, "d_state")
+    return IndexedSlices(values, indices, shape(x))
+
+
+def _to_carry(grad: Gradient | None, x: Tensor, last: Gradient | None) -> list[Tensor]:
+    """What to pass for the parameters that `_add_carried` made."""
+    grad = zeros_like(x) if grad is None else grad
+    if not isinstance(last, IndexedSlices):
+        return [grad.as_tensor()]
+    sparse = as_sparse(grad)
+    return [sparse.values, cast(sparse.indices, last.indices.dtype)]
+
+
 def loop_gradient(op: Operation, *grads: Any) -> list[Gradient | None]:
     """A `place` is a position among the loop's inputs or outputs. The carried values come first in both."""
     forward, count, wanted = op.attrs["body"], op.attrs["count"], wanted_inputs(op)
@@ -157,9 +182,10 @@ def loop_gradient(op: Operation, *grads: Any) -> list[Gradient | None]:
 
     body = Block(op.graph, forward)
     with body.building():
-        carried = add_parameters(body, [inside[place] for place in live], "d_state")
+        carried = [_add_carried(body, inside[place], grads[place]) for place in live]
+        state = list(body.parameters)
         row_grads = add_parameters(body, [forward.results[place] for place in stacked], "d_row")
-        seeds = list(zip([forward.results[place] for place in live + stacked], carried + row_grads))
+        seeds = list(zip([forward.results[place] for place in live + stacked], [*carried, *row_grads]))
         found = dict(zip(live + others, backward(seeds, [inside[place] for place in live + others])))
         # A sequence's gradient is stacked row by row. A captured tensor's is summed over the turns, unless it is
         # sparse: then the turns' rows are collected, so that no turn costs as much as the whole table.
@@ -169,28 +195,38 @@ def loop_gradient(op: Operation, *grads: Any) -> list[Gradient | None]:
                 captured = sparse if isinstance(found[place], IndexedSlices) else summed
                 (by_row if place < first_capture else captured).append(place)
         totals = add_parameters(body, [inside[place] for place in summed], "d_total")
-        body.parameters = carried + totals + row_grads
-        results = [zeros_like(inside[place]) if found[place] is None else found[place].as_tensor() for place in live]
+        body.parameters = state + totals + row_grads
+        results = [part for place in live for part in _to_carry(found[place], inside[place], grads[place])]
         results += [total + found[place] for total, place in zip(totals, summed)]
         results += [found[place].as_tensor() for place in by_row]
     ragged = [part for place in sparse for part in (found[place].values, found[place].indices)]
     if not results and not ragged:
         return []
 
-    start = [zeros_like(op.outputs[place]) if grads[place] is None else grads[place] for place in live]
+    start = [part for place in live for part in _to_carry(grads[place], op.outputs[place], grads[place])]
     start += [zeros_like(op.inputs[place]) for place in summed]
-    sequences, reverse = [grads[place] for place in stacked], not op.attrs.get("reverse")
+    sequences, reverse = [grads[place].as_tensor() for place in stacked], not op.attrs.get("reverse")
     outputs = iter(build_scan(body, start, sequences, results, reverse, "Scan", ragged))
-    result: dict[int, Gradient] = {place: next(outputs) for place in live + summed}
+    result: dict[int, Gradient] = {}
+    for place in live + summed:
+        if place < count and isinstance(grads[place], IndexedSlices):
+            result[place] = IndexedSlices(next(outputs), next(outputs), shape(op.inputs[place]))
+        else:
+            result[place] = next(outputs)
     # The reshapes are for a loop of no turns, which cannot tell the shape of a row.
     for place in by_row:
         result[place] = reshape(next(outputs), shape(op.inputs[place]))
     for place in sparse:
         values, indices, whole = next(outputs), next(outputs), shape(op.inputs[place])
-        result[place] = IndexedSlices(reshape(values, concat([shape(indices), whole[1:]], 0)), indices, whole)
+        rows = IndexedSlices(reshape(values, concat([shape(indices), whole[1:]], 0)), indices, whole)
+        result[place] = joined([_first_row_of_zeros(rows, whole), rows])
     return [result.get(place) for place in range(len(op.inputs))]
 
 
 _ALL = range(2**31)
-WHILE = OpDef("While", repeat, _carried, loop_gradient, {"*inputs": MIXED}, stateful=True, cell_inputs=_ALL)
-SCAN = OpDef("Scan", sweep, _swept, loop_gradient, {"*inputs": MIXED}, stateful=True, cell_inputs=_ALL)
+WHILE = OpDef(
+    "While", repeat, _carried, loop_gradient, {"*inputs": MIXED}, takes_sparse=True, stateful=True, cell_inputs=_ALL
+)
+SCAN = OpDef(
+    "Scan", sweep, _swept, loop_gradient, {"*inputs": MIXED}, takes_sparse=True, stateful=True, cell_inputs=_ALL
+)

@@ -17,6 +17,7 @@ from minigraph.ops.branchless import zero_to_compare
 from minigraph.ops.broadcasting import UNBROADCAST
 from minigraph.ops.creation import zeros_like
 from minigraph.ops.functions import sigmoid
+from minigraph.ops.indexed_slices import values_of
 from minigraph.ops.logic import where_v2
 from minigraph.ops.rules import Gradients, binary, one_number, require
 from minigraph.ops.summing import add_up
@@ -174,11 +175,18 @@ def _bias_shape(x: Spec, bias: Spec) -> Spec:
 
 
 def bias_add_gradient(op: Operation, grad: Tensor) -> Gradients:
-    return [grad, build(UNBROADCAST, grad, op.inputs[1])]
+    return [grad, build(UNBROADCAST, values_of(grad), op.inputs[1])]
 
 
 BIAS_ADD = OpDef(
-    "BiasAdd", biased, _bias_shape, bias_add_gradient, {"value": NUMBER, "bias": NUMBER}, "{0} + {1}", fresh=True
+    "BiasAdd",
+    biased,
+    _bias_shape,
+    bias_add_gradient,
+    {"value": NUMBER, "bias": NUMBER},
+    "{0} + {1}",
+    takes_sparse=True,
+    fresh=True,
 )
 
 

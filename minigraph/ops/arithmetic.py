@@ -41,7 +41,7 @@ def negative_gradient(op: Operation, grad: Tensor) -> Gradients:
     return [-grad]
 
 
-negative = unary("Neg", np.negative, negative_gradient, "−{0}", SIGNED)
+negative = unary("Neg", np.negative, negative_gradient, "−{0}", SIGNED, takes_sparse=True)
 
 
 def multiply_gradient(op: Operation, grad: Tensor) -> Gradients:
@@ -197,7 +197,7 @@ def _common_shape(*terms: Spec) -> Spec:
     return Spec(terms[0].dtype, reduce(dims.merge, [term.dims for term in terms]))
 
 
-ADD_N = OpDef("AddN", sum_of, _common_shape, add_gradient, {"*inputs": NUMBER})
+ADD_N = OpDef("AddN", sum_of, _common_shape, add_gradient, {"*inputs": NUMBER}, takes_sparse=True)
 
 
 def add_n(inputs: Iterable[TensorLike], name: str | None = None) -> Tensor:

@@ -17,6 +17,7 @@ from minigraph.graph.operand import Operand, TensorLike
 from minigraph.graph.scopes import graph_of, name_scope
 from minigraph.graph.tensor import Operation, Tensor
 from minigraph.graph.tensor_shape import as_dims
+from minigraph.ops.indexed_slices import in_form_of, values_of
 from minigraph.ops.rules import Gradients, pass_through, require
 
 
@@ -80,7 +81,14 @@ def unchanged(x: Array, **attrs: Any) -> Array:
 
 # It counts as stateful so that no shape is ever worked out from the default.
 PLACEHOLDER_WITH_DEFAULT = OpDef(
-    "PlaceholderWithDefault", unchanged, _declared, pass_through, {"input": ANY}, "{0}", stateful=True
+    "PlaceholderWithDefault",
+    unchanged,
+    _declared,
+    pass_through,
+    {"input": ANY},
+    "{0}",
+    takes_sparse=True,
+    stateful=True,
 )
 
 
@@ -122,15 +130,16 @@ def cast_gradient(op: Operation, grad: Tensor) -> Gradients:
     return [cast(grad, op.inputs[0].dtype)]
 
 
-CAST = OpDef("Cast", convert, _cast_shape, cast_gradient, formula="cast({0})", fresh=True)
+CAST = OpDef("Cast", convert, _cast_shape, cast_gradient, formula="cast({0})", takes_sparse=True, fresh=True)
 
 
 def cast(x: TensorLike, dtype: Any, name: str | None = None) -> Tensor:
-    """Convert to another dtype. Floats become integers by dropping the fraction."""
+    """Convert to another dtype. Floats become integers by dropping the fraction. A sparse gradient stays sparse."""
     dtype = dtypes.as_dtype(dtype)
     with name_scope(name, "Cast", [x]) as scope:
-        tensor = convert_to_tensor(x, name="x")
-        return tensor if tensor.dtype is dtype else build(CAST, tensor, name=scope, DstT=dtype)
+        tensor = convert_to_tensor(values_of(x), name="x")
+        result: Tensor = in_form_of(x, tensor if tensor.dtype is dtype else build(CAST, tensor, name=scope, DstT=dtype))
+        return result
 
 
 def to_float(x: TensorLike, name: str = "ToFloat") -> Tensor:
@@ -172,6 +181,6 @@ def tuple_(tensors: Iterable[Any], name: str | None = None, control_inputs: Iter
     """The same tensors, each of which now waits for all the others."""
     tensors = list(tensors)
     with name_scope(name, "tuple", tensors):
-        everything = group([tensor for tensor in tensors if tensor is not None], list(control_inputs or ()))
+        everything = group([values_of(tensor) for tensor in tensors if tensor is not None], list(control_inputs or ()))
         with everything.graph.control_dependencies([everything]):
-            return [None if tensor is None else identity(tensor, "control_dependency") for tensor in tensors]
+            return [None if x is None else in_form_of(x, identity(values_of(x), "control_dependency")) for x in tensors]

@@ -13,19 +13,14 @@ from minigraph.ops.arithmetic import maximum, minimum
 from minigraph.ops.basic import constant, identity
 from minigraph.ops.creation import ones_like
 from minigraph.ops.functions import sqrt
-from minigraph.ops.gathering import IndexedSlices
+from minigraph.ops.indexed_slices import in_form_of, values_of
 from minigraph.ops.joining import stack
 from minigraph.ops.logic import is_finite, where
 from minigraph.ops.reductions import reduce_sum
 
 
 def _values(t: TensorLike, name: str) -> Tensor:
-    return convert_to_tensor(t.values if isinstance(t, IndexedSlices) else t, name=name)
-
-
-def _like(t: TensorLike, values: Tensor) -> Any:
-    """A sparse gradient stays sparse."""
-    return IndexedSlices(values, t.indices, t.dense_shape) if isinstance(t, IndexedSlices) else values
+    return convert_to_tensor(values_of(t), name=name)
 
 
 def clip_by_value(
@@ -35,7 +30,7 @@ def clip_by_value(
         values = _values(t, "t")
         clipped = maximum(minimum(values, clip_value_max), clip_value_min, scope)
         dims.merge(values.dims, clipped.dims)  # the bounds must not broadcast it to a bigger shape
-        return _like(t, clipped)
+        return in_form_of(t, clipped)
 
 
 def clip_by_norm(t: TensorLike, clip_norm: TensorLike, axes: TensorLike = None, name: str | None = None) -> Any:
@@ -45,7 +40,7 @@ def clip_by_norm(t: TensorLike, clip_norm: TensorLike, axes: TensorLike = None, 
         squares = reduce_sum(values * values, axes, keepdims=True)
         positive = squares > 0  # the root has no slope at 0, so keep 0 away from it
         norm = where(positive, sqrt(where(positive, squares, ones_like(squares))), squares)
-        return _like(t, identity(values * clip_norm / maximum(norm, clip_norm), scope))
+        return in_form_of(t, identity(values * clip_norm / maximum(norm, clip_norm), scope))
 
 
 def global_norm(t_list: Iterable[TensorLike], name: str | None = None) -> Tensor:
@@ -67,6 +62,6 @@ def clip_by_global_norm(
         scale = clip_norm * minimum(1.0 / norm, constant(1.0, norm.dtype) / clip_norm)
         scale = where(is_finite(norm), scale, constant(float("nan"), norm.dtype))
         return [
-            None if t is None else _like(t, identity(_values(t, f"t_{index}") * scale, f"{scope}_{index}"))
+            None if t is None else in_form_of(t, identity(_values(t, f"t_{index}") * scale, f"{scope}_{index}"))
             for index, t in enumerate(tensors)
         ], norm

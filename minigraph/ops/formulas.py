@@ -11,6 +11,7 @@ from minigraph.graph.tensor import Tensor
 from minigraph.ops.activations import bias_add, relu, softplus
 from minigraph.ops.arithmetic import add, add_n, multiply, negative, realdiv
 from minigraph.ops.composing import counted_as, like
+from minigraph.ops.indexed_slices import in_form_of, values_of
 from minigraph.ops.joining import concat, stack, unstack
 from minigraph.ops.logic import equal, where_v2
 from minigraph.ops.matmul import matmul
@@ -27,11 +28,11 @@ def div_no_nan(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
             return realdiv(where_v2(is_zero, zero, x), where_v2(is_zero, one, y), scope)
 
 
-def scalar_mul(scalar: TensorLike, x: TensorLike, name: str | None = None) -> Tensor:
-    """One number times a tensor."""
+def scalar_mul(scalar: TensorLike, x: TensorLike, name: str | None = None) -> Any:
+    """One number times a tensor. A sparse gradient stays sparse."""
     scalar = convert_to_tensor(scalar, x.dtype, "scalar")
     dims.with_rank(scalar.dims, 0, "The first argument of tf.scalar_mul")
-    return multiply(scalar, x, name)
+    return in_form_of(x, multiply(scalar, values_of(x), name))
 
 
 def accumulate_n(

@@ -11,11 +11,13 @@ from minigraph.graph import dims, dtypes
 from minigraph.graph.build import build, build_op
 from minigraph.graph.dtypes import ANY, AXIS, INDEX, MIXED, NUMBER, DType
 from minigraph.graph.opdef import Array, OpDef, Spec
-from minigraph.graph.operand import Operand, TensorLike
+from minigraph.graph.operand import TensorLike
 from minigraph.graph.tensor import Operation, Tensor
 from minigraph.ops.arithmetic import maximum
-from minigraph.ops.basic import cast, constant_value
+from minigraph.ops.basic import constant_value
 from minigraph.ops.creation import zeros
+from minigraph.ops.indexed_slices import IndexedSlices as IndexedSlices
+from minigraph.ops.indexed_slices import IndexedSlicesValue as IndexedSlicesValue
 from minigraph.ops.joining import concat
 from minigraph.ops.rules import Gradients, known_int, require, shaped_like_second, static_shape
 from minigraph.ops.shaping import reshape, shape
@@ -40,48 +42,6 @@ def add_rows(target: Array, indices: Array, rows: Array) -> None:
     adding_rows(target, indices, rows)()
 
 
-class IndexedSlicesValue(NamedTuple):
-    values: Array
-    indices: Array
-    dense_shape: Array | None
-
-
-class IndexedSlices(Operand):
-    """A tensor that is zero but for some rows: the gradient of a gather. An optimizer updates those rows alone.
-
-    Any other op that is given one makes it dense.
-    """
-
-    def __init__(self, values: Tensor, indices: Tensor, dense_shape: Tensor | None = None) -> None:
-        self.values, self.indices, self.dense_shape = values, indices, dense_shape
-        self.dtype, self.graph, self.op, self.name = values.dtype, values.graph, values.op, values.name
-        self.dims = None if dense_shape is None else static_shape(dense_shape)
-        self._terms = [(1, self)]  # of a sum: its pieces, each with the number of gradients in it
-
-    def as_tensor(self) -> Tensor:
-        require(self.dense_shape is not None, "An IndexedSlices without a dense_shape cannot be made into a tensor.")
-        return scatter_nd(self.indices[:, None], self.values, cast(self.dense_shape, self.indices.dtype))
-
-    def plus(self, other: "IndexedSlices") -> "IndexedSlices":
-        """The rows of both. Appending to a running total would copy all its rows again for each gradient, so pieces
-        are joined only when they are of a size, as digits carry in binary."""
-        terms, count, piece = list(self._terms), 1, other
-        while terms and terms[-1][0] == count:
-            count, piece = 2 * count, _joined([terms.pop()[1], piece])
-        total = _joined([earlier for _, earlier in terms] + [piece]) if terms else piece
-        total._terms = [*terms, (count, piece)]
-        return total
-
-    def __repr__(self) -> str:
-        return f"IndexedSlices(indices={self.indices}, values={self.values}, dense_shape={self.dense_shape})"
-
-
-def _joined(pieces: list[IndexedSlices]) -> IndexedSlices:
-    first = pieces[0]
-    indices = concat([cast(piece.indices, first.indices.dtype) for piece in pieces], 0)
-    return IndexedSlices(concat([piece.values for piece in pieces], 0), indices, first.dense_shape)
-
-
 def taken(params: Array, indices: Array, axis: Array) -> Array:
     place = axis.item()
     check_indices(indices, params.shape[place])
@@ -101,7 +61,7 @@ def _gather_shape(params: Spec, indices: Spec, axis: Spec) -> Spec:
 
 def gather_gradient(op: Operation, grad: Tensor) -> Any:
     params, indices, axis = op.inputs
-    if constant_value(axis) != 0:
+    if axis.op.type != "Const" or constant_value(axis) != 0:  # sparse only where TensorFlow's is
         return [build(GATHER_GRAD, grad, params, indices, axis)]
     dense_shape, flat = shape(params), indices
     if indices.dims is None or len(indices.dims) != 1:
@@ -187,8 +147,10 @@ def _gather_nd_shape(params: Spec, indices: Spec) -> Spec:
     return Spec(params.dtype, indices.dims[:-1] + params.dims[indices.dims[-1] :])
 
 
-def gather_nd_gradient(op: Operation, grad: Tensor) -> Gradients:
+def gather_nd_gradient(op: Operation, grad: Tensor) -> Any:
     params, indices = op.inputs
+    if indices.dims is not None and indices.dims[1:] == (1,):  # a list of whole rows
+        return [IndexedSlices(grad, reshape(indices, [-1]), shape(params, out_type=indices.dtype))]
     return [scatter_nd(indices, grad, shape(params, out_type=indices.dtype))]
 
 

@@ -17,6 +17,7 @@ from minigraph.graph.scopes import graph_of, name_scope
 from minigraph.graph.tensor import Operation, Tensor
 from minigraph.ops.basic import identity
 from minigraph.ops.creation import zeros_like
+from minigraph.ops.indexed_slices import Gradient, IndexedSlices
 from minigraph.ops.rules import (
     MOST_STATIC_INTS,
     Gradients,
@@ -167,12 +168,16 @@ SPLIT_LIKE = OpDef(
 )
 
 
-def concat_gradient(op: Operation, grad: Tensor) -> Gradients:
+def concat_gradient(op: Operation, grad: Gradient) -> Any:
     *values, axis = op.inputs
+    if isinstance(grad, IndexedSlices):
+        return OPERATORS["split_sparse"](grad, values, axis)
     return build_op(SPLIT_LIKE, [grad, axis, *values]).outputs
 
 
-CONCAT = OpDef("ConcatV2", joined, _concat_shape, concat_gradient, {"*values": ANY, "axis": AXIS}, fresh=True)
+CONCAT = OpDef(
+    "ConcatV2", joined, _concat_shape, concat_gradient, {"*values": ANY, "axis": AXIS}, takes_sparse=True, fresh=True
+)
 
 
 def concat(values: TensorLike, axis: TensorLike, name: str = "concat") -> Tensor:

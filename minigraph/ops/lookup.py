@@ -43,6 +43,13 @@ def embedding_lookup(
         return identity(rows)
 
 
+def _with_dense_gradient(x: Tensor) -> Tensor:
+    """For picking rows where TensorFlow's gradient is dense, so that an optimizer moves the other rows too."""
+    same = reshape(x, shape(x))
+    same.set_shape(x.shape)
+    return same
+
+
 def boolean_mask(tensor: TensorLike, mask: TensorLike, name: str = "boolean_mask", axis: int | None = None) -> Tensor:
     """The parts of `tensor` where `mask` is true, like `tensor[mask]` in NumPy. The mask starts at `axis`."""
     with name_scope(name, "boolean_mask", [tensor, mask]):
@@ -55,11 +62,12 @@ def boolean_mask(tensor: TensorLike, mask: TensorLike, name: str = "boolean_mask
             f"The mask {mask.shape} does not fit the tensor {x.shape} at axis {start}.",
         )
         with counted_as(27):
-            flat = x
             if end - start > 1:
                 sizes = shape(x)
                 flat = reshape(x, concat([sizes[:start], [reduce_prod(sizes[start:end])], sizes[end:]], 0))
                 mask = reshape(mask, [-1])
+            else:
+                flat = _with_dense_gradient(x)
             result = gather(flat, squeeze(where(mask), 1), axis=start)
         result.set_shape(x.dims and (*x.dims[:start], None, *x.dims[end:]))
         return result
@@ -127,6 +135,7 @@ def dynamic_partition(
         x, ids = convert_to_tensor(data, name="data"), convert_to_tensor(partitions, name="partitions")
         with counted_as(1):
             ids = gather(creation.range(num_partitions), ids)  # fails for an id out of range
+            x = _with_dense_gradient(x)
             return [gather_nd(x, where(equal(ids, part))) for part in range(num_partitions)]
 
 

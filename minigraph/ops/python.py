@@ -64,7 +64,15 @@ def printed(x: Array, *data: Array, state: Printer) -> Array:
 
 
 PRINT = OpDef(
-    "Print", printed, same_as_input, pass_through, {"input": ANY, "*data": MIXED}, "{0}", stateful=True, state=Printer
+    "Print",
+    printed,
+    same_as_input,
+    pass_through,
+    {"input": ANY, "*data": MIXED},
+    "{0}",
+    takes_sparse=True,
+    stateful=True,
+    state=Printer,
 )
 
 
