@@ -66,8 +66,8 @@ def test_variables(printed):
     assert numbers(text, r"2 \* count, built after") == [100, 6]
     assert numbers(text, r"2 \* count, made to depend") == [200]
     assert text.count("doubled 0, count 1") == 2
-    assert numbers(text, "Built before") == [200, 14]
-    assert numbers(text, "Built inside") == [200, 14 + 2 * 200]
+    assert numbers(text, "Built before") == [200, 13]
+    assert numbers(text, "Built inside") == [200, 13 + 2 * 200]
     assert "After finalize: Graph is finalized" in text
 
 

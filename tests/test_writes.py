@@ -70,7 +70,8 @@ def test_identity_is_a_snapshot():
     v = tf.Variable(1.0)
     old = tf.identity(v)
     with after(old), after(v.assign(5.0)):
-        assert started().run([old * 1, v * 1]) == [1, 5]
+        uses = [old * 1, v * 1]
+    assert started().run(uses) == [1, 5]
 
 
 def test_a_gradient_uses_the_value_that_its_forward_op_saw():

@@ -75,7 +75,8 @@ def a_read_made_before_a_write_still_sees_it(tf):
     v = tf.Variable([1.0])
     read = v.read_value()
     with tf.control_dependencies([read]), tf.control_dependencies([v.assign([5.0])]):
-        return _started(tf).run(read * 1.5)
+        use = read * 1.5
+    return _started(tf).run(use)
 
 
 def a_loops_test_sees_what_its_body_wrote(tf):
