@@ -41,6 +41,14 @@ def build_owner(definition: OpDef, leading: Sequence[Tensor], name: str, **attrs
     return op
 
 
+def separate_outputs(op: Operation) -> list[Tensor]:
+    """To wait for a tensor is to wait for its op. That must not run the writes behind the op's other outputs."""
+    if not op.writes or len(op.outputs) == 1:
+        return list(op.outputs)
+    op.graph.skip_nodes(-len(op.outputs))
+    return [identity(output) for output in op.outputs]
+
+
 def wanted_inputs(op: Operation) -> list[bool]:
     """Which of the op's inputs the backward pass that is under way needs gradients for."""
     assert op.graph.context.step

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from minigraph.autodiff import backward
-from minigraph.control_flow.blocks import as_value, build_owner, wanted_inputs
+from minigraph.control_flow.blocks import as_value, build_owner, separate_outputs, wanted_inputs
 from minigraph.graph import dims, nest
 from minigraph.graph.block import Block
 from minigraph.graph.dtypes import BOOL, MIXED
@@ -53,7 +53,7 @@ def _build_if(pred: Tensor, blocks: list[Block], results: list[list[Gradient]], 
             for pair, is_sparse in zip(zip(*results), sparse):
                 tensors += _components(pair, side) if is_sparse else [pair[side].as_tensor()]
             block.finish(tensors)
-    outputs = iter(build_owner(IF, [pred], name, then_branch=blocks[0], else_branch=blocks[1]).outputs)
+    outputs = iter(separate_outputs(build_owner(IF, [pred], name, then_branch=blocks[0], else_branch=blocks[1])))
     return [
         IndexedSlices(*islice(outputs, 3 if _have_shapes(pair) else 2)) if is_sparse else next(outputs)
         for pair, is_sparse in zip(zip(*results), sparse)

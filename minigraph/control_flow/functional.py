@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from minigraph.control_flow.blocks import add_parameters, as_value, build_owner
+from minigraph.control_flow.blocks import add_parameters, as_value, build_owner, separate_outputs
 from minigraph.control_flow.loops import WHILE, build_scan
 from minigraph.graph import dims, dtypes, nest
 from minigraph.graph.block import Block
@@ -88,7 +88,7 @@ def while_loop(
         shared = test.captures.keys() & turn.captures.keys()  # TensorFlow's test and body are one block
         graph.skip_nodes(2 * len(start) - 1 - len(shared) - (0 if back_prop else count))
 
-        result = _finished(loop_vars, op.outputs[:count], back_prop)
+        result = _finished(loop_vars, separate_outputs(op)[:count], back_prop)
         if not hasattr(result, "_fields"):  # as in TensorFlow, the body decides between a list and a tuple
             result = list(result) if isinstance(returned, list) else tuple(result)
         return result[0] if count == 1 and not return_same_structure else result

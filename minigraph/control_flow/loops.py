@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from minigraph.autodiff import Gradient, backward, between
-from minigraph.control_flow.blocks import add_parameters, build_owner, wanted_inputs
+from minigraph.control_flow.blocks import add_parameters, build_owner, separate_outputs, wanted_inputs
 from minigraph.graph import dims, dtypes
 from minigraph.graph.block import Block
 from minigraph.graph.dtypes import MIXED
@@ -120,7 +120,7 @@ def build_scan(
         sequences = [body.forward.save(body.forward.parameters[0])]
     rows = [Spec(row.dtype, row.dims) for row in results[len(state) :]] + [Rows(x.dtype, x.dims) for x in ragged]
     attrs = {"count": len(state), "sequences": len(sequences), "rows": rows, "reverse": reverse}
-    return list(build_owner(SCAN, [*state, *sequences], name, body=body, **attrs).outputs)
+    return separate_outputs(build_owner(SCAN, [*state, *sequences], name, body=body, **attrs))
 
 
 def _live_state(forward: Block, count: int, with_gradient: set[int]) -> list[int]:

@@ -123,7 +123,7 @@ def _finish_loop(
         if place < len(state):
             if output in out.used or output in out.names.own:
                 out.assign([(out.local(output, "unused"), state[place])], output.summary())
-        elif place < len(state) + len(rows):
+        elif place < len(state) + len(rows) and place in histories:
             stack = out.words.word("stack_rows", stacked_rows)
             row = out.words.word("row_type", rows[place - len(state)])
             code = f"{out.local(output, 'unused')} = {stack}({histories[place]}, {row})"

@@ -47,7 +47,7 @@ def unpruned(request: Request, state_of: StateOf) -> Plan:
     known = fed | {value for value in used if isinstance(value, Tensor)}
     for op in forward:
         if op in done:  # a branch computes only those of its outputs that are used
-            known.update(op.outputs if op.type != "If" or is_harmless(op) else ())
+            known.update(op.outputs if op.type != "If" or (is_harmless(op) and known.issuperset(op.inputs)) else ())
         elif known.issuperset(op.inputs) and done.issuperset(op.control_inputs) and is_harmless(op):
             known.update(op.outputs)
             done.add(op)

@@ -6,8 +6,9 @@ of its variable, and order.py says which value each use gets. The last step stor
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
+from heapq import heappop, heappush
 from itertools import zip_longest
 from typing import Any
 
@@ -56,6 +57,8 @@ def _plan_block(block: Block, used: set[Tensor], cells: Collection[Tensor], stat
     if block.gives_outputs:
         optional = list(zip_longest(block.results, block.owner.outputs))[block.required_results :]
         results += [result if output in used else None for result, output in optional]
+        if block.owner.writes and "count" in block.owner.attrs:
+            results = _without_idle_writes(block, results, used)
     planner = _Planner(block.arguments, state_of)
     for outside, argument in block.captures.items():
         if outside in cells:
@@ -65,11 +68,31 @@ def _plan_block(block: Block, used: set[Tensor], cells: Collection[Tensor], stat
     return planner.finish([planner.constant(None) if result is None else planner.value(result) for result in results])
 
 
+def _without_idle_writes(body: Block, results: list[Tensor | None], used: set[Tensor]) -> list[Tensor | None]:
+    """A loop variable that nothing needs goes round unchanged, so that the writes behind it do not run."""
+    loop, test = body.owner, body.owner.attrs.get("cond")
+    count = loop.attrs["count"]
+    needed = {place for place, output in enumerate(loop.outputs) if output in used}
+    blocks = [(test, test.results)] if test else []
+    while True:
+        wanted = [results[place] for place in needed if place < len(results)]
+        more = set()
+        for block, ends in [*blocks, (body, wanted)]:
+            behind = set(ancestors(end.op for end in ends if end is not None))
+            more |= {place for place in range(count) if block.parameters[place].op in behind}
+        if more <= needed:
+            idle = [*body.parameters[:count], *[None] * len(results)]
+            return [result if place in needed else idle[place] for place, result in enumerate(results)]
+        needed |= more
+
+
 class _Planner:
     def __init__(self, given: Sequence[Tensor], state_of: StateOf) -> None:
         self.given = set(given)  # the feeds, or a block's arguments
         self.state_of = state_of
         self.plan = Plan(list(given), {}, [], [])
+        self.used: set[Tensor] = set()
+        self.block_plans: dict[Operation, dict[str, Plan]] = {}
         self.as_fed: dict[Tensor, Spec] = {}
         # (variable, write) -> the variable's value after that write. With None for the write, before the run.
         self.versions: dict[tuple[Operation, Operation | None], Spec] = {}
@@ -117,31 +140,53 @@ class _Planner:
         return self.plan.mark_last_uses()
 
     def add_all(self, fetches: Sequence[Tensor | Operation]) -> None:
-        tensors = [fetch for fetch in fetches if isinstance(fetch, Tensor) and fetch not in self.given]
-        awaited = {fetch for fetch in fetches if isinstance(fetch, Operation)}
-        needed = ancestors([*awaited, *[tensor.op for tensor in tensors]], self._needed_inputs)
-        ops = [op for op in needed if not self._is_replaced(op)]
-        awaited.update(earlier for op in ops for earlier in op.control_inputs)
-        self.planned = set(ops)
-        # A branch or loop computes only the outputs that are used. Waiting for it uses them all.
-        self.used = {*tensors, *[x for op in ops for x in op.inputs], *[y for op in awaited for y in op.outputs]}
+        ops = self._needed_ops(fetches)
         self.order = Order(ops, self.given)
         self._latest: dict[Operation, Operation] = {}  # the last write so far to each variable
         for op in self.order.ops:
             self._add(op)
 
-    def _is_replaced(self, op: Operation) -> bool:
-        """Any other op that is waited for runs even if its result is fed, because it may have an effect."""
-        return op.definition in _SOURCES and op.outputs[0] in self.given
+    def _needed_ops(self, fetches: Sequence[Tensor | Operation]) -> list[Operation]:
+        """Go back youngest first, so that on reaching an op we know which of its outputs are used."""
+        found: set[Operation] = set()
+        unvisited: list[tuple[int, Operation]] = []
+
+        def need(things: Iterable[Tensor | Operation]) -> None:
+            for thing in things:
+                op = thing if isinstance(thing, Operation) else thing.op
+                self.used.update([thing] if isinstance(thing, Tensor) else op.outputs)
+                if op not in found and thing not in self.given:
+                    found.add(op)
+                    heappush(unvisited, (-op.id, op))
+
+        need(fetches)
+        ops = []
+        while unvisited:
+            _, op = heappop(unvisited)
+            # Any other op that is waited for runs even if its result is fed, because it may have an effect.
+            if not (op.definition in _SOURCES and op.outputs[0] in self.given):
+                ops.append(op)
+                need([*self._needed_inputs(op), *op.control_inputs])
+        return ops[::-1]
 
     def _needed_inputs(self, op: Operation) -> list[Tensor]:
-        """An input is not needed if it is given, or if only its shape matters and that is known already."""
-        shape_only = op.definition.shape_only
-        return [
-            tensor
-            for place, tensor in enumerate(op.inputs)
-            if tensor not in self.given and not (place in shape_only and dims.is_full(tensor.dims))
-        ]
+        """An input is not needed if only its shape matters and that is known, or if no block would use it."""
+        blocks = {name: attr for name, attr in op.attrs.items() if isinstance(attr, Block)}
+        if not blocks:
+            shape_only = op.definition.shape_only
+            return [x for place, x in enumerate(op.inputs) if not (place in shape_only and dims.is_full(x.dims))]
+        captured, cells = self._captures(op)
+        self.block_plans[op] = {name: _plan_block(b, self.used, cells, self.state_of) for name, b in blocks.items()}
+        inside = {x for plan in self.block_plans[op].values() for step in plan.steps for x in step.inputs}
+        inside.update(*[plan.results for plan in self.block_plans[op].values()])
+        wanted = [x for block in blocks.values() for x, argument in block.captures.items() if argument in inside]
+        return op.inputs[: len(op.inputs) - len(captured)] + wanted
+
+    def _captures(self, op: Operation) -> tuple[list[Tensor], dict[Tensor, Operation]]:
+        """All that its blocks capture, and what goes in as a Cell: a variable that may change inside, or be unset."""
+        captured = [x for block in op.attrs.values() if isinstance(block, Block) for x in block.captures]
+        as_cells = [x for x in captured if x.holds_cell or (x.variable in op.writes and self._is_live(x))]
+        return captured, {x: x.variable for x in as_cells}
 
     def _add(self, op: Operation) -> None:
         definition = op.definition
@@ -154,11 +199,10 @@ class _Planner:
             self._cell_of(op)
             return
 
-        blocks = {name: attr for name, attr in op.attrs.items() if isinstance(attr, Block)}
         attrs = {"state": self.state_of(op)} if definition.state else op.attrs
-        if blocks:
-            inputs, programs = self._prepare_blocks(op, blocks)
-            attrs = attrs | programs
+        if op in self.block_plans:
+            inputs = self._block_inputs(op)
+            attrs = attrs | {name: Program(plan) for name, plan in self.block_plans[op].items()}
         else:
             inputs = [self._input(op, place) for place in range(len(op.inputs))]
         outputs: Sequence[Spec] = op.outputs
@@ -180,17 +224,15 @@ class _Planner:
 
     def _input(self, op: Operation, place: int) -> Spec:
         tensor, definition = op.inputs[place], op.definition
-        if tensor.op not in self.planned and tensor not in self.given:
+        if tensor not in self.used:
             return self.constant(stand_in(tensor))
-        if place == 0 and (op.writes or definition.may_be_unset):
+        if place == 0 and (definition.may_be_unset or (op.writes and op not in self.block_plans)):
             version = self._version(tensor.variable, op)
             return version if definition.may_be_unset else self._array(version, op)
         return self.value(tensor, op)
 
-    def _prepare_blocks(self, op: Operation, blocks: dict[str, Block]) -> tuple[list[Spec], dict[str, Program]]:
-        """A variable goes in as a Cell if it may change inside, or may have no value."""
-        captured = [tensor for block in blocks.values() for tensor in block.captures]
-        cells = {x: x.variable for x in captured if x.holds_cell or (x.variable in op.writes and self._is_live(x))}
+    def _block_inputs(self, op: Operation) -> list[Spec]:
+        captured, cells = self._captures(op)
         drafts: dict[Operation, Spec] = {}
         for variable in dict.fromkeys(cells.values()):
             version = self._version(variable, op)
@@ -198,10 +240,11 @@ class _Planner:
                 version = self.transfer(DRAFT, self._contents(version, op), op, variable=variable)
                 self.cells.add(version)
             drafts[variable] = self.versions[variable, op] = version
-        inputs = [self.value(tensor, op) for tensor in op.inputs[: len(op.inputs) - len(captured)]]
-        inputs += [drafts[cells[tensor]] if tensor in cells else self.value(tensor, op) for tensor in captured]
-        plans = {name: _plan_block(block, self.used, cells, self.state_of) for name, block in blocks.items()}
-        return inputs, {name: Program(plan) for name, plan in plans.items()}
+        first = len(op.inputs) - len(captured)
+        return [
+            drafts[cells[x]] if place >= first and x in cells else self._input(op, place)
+            for place, x in enumerate(op.inputs)
+        ]
 
     def _is_live(self, tensor: Tensor) -> bool:
         return bool(tensor.variable) and (tensor not in self.given or tensor in self.cells)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from minigraph.graph import dims
 from minigraph.graph.arrays import to_strings
 from minigraph.graph.opdef import OPS, Array, OpDef, Spec
 from minigraph.graph.tensor import Operation
@@ -60,7 +61,7 @@ STORE = internal("store", store, stateful=True)
 
 def stand_in(spec: Spec) -> Array:
     """An array of the right shape and dtype that takes no memory, for a kernel that reads only its shape."""
-    sizes: Any = spec.dims
+    sizes = spec.dims if dims.is_full(spec.dims) else ()
     return np.broadcast_to(np.zeros((), spec.dtype.numpy), sizes)
 
 

@@ -98,3 +98,30 @@ def a_gradient_sees_what_its_loop_wrote(tf):
 
     _, y = tf.while_loop(lambda turn, _: turn < 3, body, [0, x], parallel_iterations=1)
     return _started(tf).run([y, tf.gradients(y, x)])
+
+
+def _writes_behind_each_result(tf, build):
+    """Only those behind the result that is fetched or waited for run."""
+    counts = [tf.Variable(0.0) for _ in range(3)]
+    unfed = tf.placeholder(tf.float32, [])
+    outside = counts[2].assign_add(unfed)
+    first, _ = build(lambda: (counts[0].assign_add(1.0) * 1, counts[1].assign_add(1.0) + outside))
+    sess = _started(tf)
+    sess.run(first)
+    sess.run(tf.group(first))
+    return sess.run(counts)
+
+
+def only_the_needed_writes_of_a_branch_run(tf):
+    return _writes_behind_each_result(tf, lambda both: tf.cond(tf.constant(True), both, lambda: (0.0, 0.0)))
+
+
+def only_the_needed_writes_of_a_loop_run(tf):
+    def loop(both):
+        return tf.while_loop(lambda i, a, b: i < 3, lambda i, a, b: (i + 1, *both()), [0, 0.0, 0.0])[1:]
+
+    return _writes_behind_each_result(tf, loop)
+
+
+def only_the_needed_writes_of_a_map_run(tf):
+    return _writes_behind_each_result(tf, lambda both: tf.map_fn(lambda _: both(), tf.ones([2]), (tf.float32,) * 2))
