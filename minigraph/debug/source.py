@@ -180,6 +180,8 @@ class Listing:
             inputs = list(addends)
         is_read = step.definition is IDENTITY and step.op.inputs[0].holds_cell
         comment = self.commentary.remark(step.op, inputs)
+        if is_read:  # a write to the variable starts from this too
+            self.spelling[step.inputs[0]] = self.names[step.op.outputs[0]]
         call = inputs[0] if is_read else self.words.call(step, inputs)
         targets = [self.local(value, "unused") for value in step.outputs]
         left = f"[{', '.join(targets)}]" if step.returns_list else targets[0]
