@@ -107,10 +107,9 @@ def test_iris_learning_rates(printed):
     assert numbers(text, "Rate 0.0001") == approx([0.41426, -0.35631], abs=1e-4)
 
 
-def test_iris_is_the_one_that_scikit_learn_loads():
-    from sklearn import datasets
-
-    np.testing.assert_array_equal(load_iris(), datasets.load_iris().data)
+def test_iris_has_fishers_measurements():
+    assert load_iris().shape == (150, 4)
+    assert load_iris().sum(axis=0) == approx([876.5, 458.6, 563.7, 179.9])
 
 
 def test_polynomial(printed, out):

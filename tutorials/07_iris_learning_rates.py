@@ -2,7 +2,7 @@
 # # Four learning rates on the iris flowers
 #
 # We predict the width of a petal from its length, with four copies of one model that differ only in their
-# learning rate. The 150 flowers are from Fisher (1936), as shipped in scikit-learn.
+# learning rate. The 150 flowers are from Fisher (1936).
 
 # %%
 import numpy as np

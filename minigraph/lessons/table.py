@@ -56,10 +56,10 @@ def read_columns(path: str | Path, columns: Sequence[str] | None = None, decimal
 
 def _read_rows(path: Path) -> tuple[list[_Row], str]:
     """The rows that are not blank, and their delimiter."""
-    require("clevercsv")
-    from clevercsv.encoding import get_encoding
+    require("chardet")
+    import chardet
 
-    encoding = get_encoding(path)
+    encoding = chardet.detect(path.read_bytes())["encoding"]
     if encoding is None:
         raise ValueError("this is not a text file. In a spreadsheet, save it as CSV")
     text = path.read_text(encoding)
@@ -81,20 +81,16 @@ def _read_rows(path: Path) -> tuple[list[_Row], str]:
 
 
 def _find_delimiter(text: str) -> str:
-    """Ask clevercsv, showing it only lines like data, since titles and decimal commas mislead it."""
-    from clevercsv import Detector
-
-    lines = [line.strip(" ") for line in text.split("\n") if re.search(r"\d\D+\d", line)][-100:]
+    """Judge by the lines like data, not by titles. A comma comes last, since it may be a decimal mark."""
+    like_data = [line for line in text.split("\n") if re.search(r"\d\D+\d", line)][-100:]
+    lines = [re.sub(r'"[^"]*"', "0", line).strip(" ") for line in like_data]
 
     def most_lines_have(pattern: str) -> bool:
         return 2 * sum(bool(re.search(pattern, line)) for line in lines) > len(lines)
 
-    if most_lines_have(r'^([^"]|"[^"]*")*?[;\t|]'):  # outside quotes
-        lines = [line.replace(",", ".") for line in lines]
-    elif most_lines_have(r"^[-+]?[\d.]+(,\d+)?([eE][-+]?\d+)? +[-+.\d]"):
-        return " "
-    dialect = Detector().detect("\n".join(lines), delimiters=[",", ";", "\t", "|"]) if lines else None
-    return (dialect and dialect.delimiter) or ","
+    if marks := [mark for mark in ";\t|" if most_lines_have(re.escape(mark))]:
+        return max(marks, key=lambda mark: sum(is_number(cell.strip()) for line in lines for cell in line.split(mark)))
+    return " " if most_lines_have(r"^[-+]?[\d.]+(,\d+)?([eE][-+]?\d+)? +[-+.\d]") else ","
 
 
 def _is_name(cell: str) -> bool:
