@@ -3,6 +3,7 @@
 import hashlib
 import linecache
 import os
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -35,6 +36,7 @@ import numpy as np
 
 '''
 _saved: dict[Path, str] = {}
+_unwritten: set[str] = set()  # files that are only in linecache, as on a full disk
 
 
 class DebugForm:
@@ -77,10 +79,19 @@ class DebugForm:
 
     def save(self) -> None:
         """The file is only for reading: what runs was compiled from memory."""
-        if _saved.get(self.path) != self.text or not self.path.exists():
+        name = str(self.path)
+        if _saved.get(self.path) == self.text and (name in _unwritten or self.path.exists()):
+            return
+        _saved[self.path] = self.text
+        try:
             self.path.write_text(self.text, encoding="utf-8")
-            linecache.cache.pop(str(self.path), None)
-            _saved[self.path] = self.text
+            linecache.cache.pop(name, None)
+        except OSError as error:
+            linecache.cache[name] = (len(self.text), None, self.text.splitlines(keepends=True), name)
+            if name not in _unwritten:
+                problem = f"cannot write {name}: {error.strerror}"
+                print(f"minigraph: {problem}. pdb can still show this source, but an editor cannot.", file=sys.stderr)
+            _unwritten.add(name)
 
     def values(self, expressions: Any, frame: FrameType) -> list[Any]:
         return [eval(expression, self.globals, frame.f_locals) for expression in expressions]
@@ -145,4 +156,7 @@ def _folder(cache_home: str) -> Path:
             return folder
     except (OSError, RuntimeError):
         pass
-    return Path(tempfile.mkdtemp(prefix="minigraph-"))
+    try:
+        return Path(tempfile.mkdtemp(prefix="minigraph-"))
+    except OSError:
+        return Path(os.devnull)  # nothing can be written under it, so the source stays in memory

@@ -27,9 +27,12 @@ class Prompt(pdb.Pdb):
         getattr(self, "_file_mtime_table", {}).pop(frame.f_code.co_filename, None)  # we wrote it; nobody edited it
         self._awaited = inside
         self.set_trace()
-        self.set_step()  # by lines; from Python 3.13, set_trace goes by instructions
         self._at_once = at_once
         return  # an event to stop on
+
+    def set_stepinstr(self) -> None:
+        """From Python 3.13, set_trace calls this to go by instructions. We go by lines."""
+        self.set_step()
 
     def stop_here(self, frame: FrameType) -> bool:
         if self._at_once:
