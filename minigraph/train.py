@@ -1,29 +1,24 @@
 """`tf.train`: optimizers, the global step and checkpoints. It is the only part of minigraph that imports `optim`."""
 
-import os
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from minigraph.namespace import publish
+from minigraph.namespace import own_package, publish
 from minigraph.variables.global_step import create_global_step, get_global_step, get_or_create_global_step, global_step
 
-_found = getattr(find_spec("optim"), "origin", None)
-if _found and os.path.dirname(os.path.dirname(_found)) != os.path.dirname(os.path.dirname(__file__)):
-    raise ImportError(f"{_found} hides minigraph's own `optim` package, which tf.train needs. Please rename it.")
-
-from optim import (  # noqa: E402
-    AdadeltaOptimizer,
-    AdagradOptimizer,
-    AdamOptimizer,
-    GradientDescentOptimizer,
-    MomentumOptimizer,
-    Optimizer,
-    RMSPropOptimizer,
-    exponential_decay,
-    inverse_time_decay,
-    natural_exp_decay,
-    piecewise_constant,
-)
+with own_package("optim"):
+    from optim import (
+        AdadeltaOptimizer,
+        AdagradOptimizer,
+        AdamOptimizer,
+        GradientDescentOptimizer,
+        MomentumOptimizer,
+        Optimizer,
+        RMSPropOptimizer,
+        exponential_decay,
+        inverse_time_decay,
+        natural_exp_decay,
+        piecewise_constant,
+    )
 
 if TYPE_CHECKING:  # at run time these load on first use
     from minigraph.storage.events import summary_iterator

@@ -180,9 +180,11 @@ def python(code, folder):
     return subprocess.run([sys.executable, "-c", code], cwd=folder, capture_output=True, text=True)
 
 
-def test_a_students_optim_py_is_named(tmp_path):
-    (tmp_path / "optim.py").write_text("")
-    assert has(python("import minigraph as tf; tf.train", tmp_path).stderr, "optim.py", "rename")
+@pytest.mark.parametrize("first", ["import optim", "tf.train"])
+def test_a_students_optim_py_and_tf_train_both_work(first, tmp_path):
+    (tmp_path / "optim.py").write_text("import minigraph as tf\nmine = tf.train.AdamOptimizer()")
+    code = f"import minigraph as tf; {first}; import optim; print(type(optim.mine) is tf.train.AdamOptimizer)"
+    assert python(code, tmp_path).stdout.strip() == "True"
 
 
 @pytest.mark.parametrize("imports", ["optim, minigraph", "minigraph, optim"])
