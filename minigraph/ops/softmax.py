@@ -20,7 +20,7 @@ from minigraph.ops.gathering import check_indices
 from minigraph.ops.logic import where
 from minigraph.ops.reductions import reduce_sum
 from minigraph.ops.rules import Gradients, either_spelling, require
-from minigraph.ops.shaping import expand_dims, shape
+from minigraph.ops.shaping import expand_dims, reshape, shape
 from minigraph.ops.summing import add_up, row_maxima
 
 
@@ -102,8 +102,16 @@ def log_softmax(logits: TensorLike, axis: int | None = None, name: str | None = 
 # Each cross-entropy op has two outputs: the loss, and the error (probabilities − labels), which is its slope.
 
 
+def _rows_in_order(logits: dims.Dims, labels: dims.Dims, axis: int) -> bool:
+    """If the ranks differ, as in (1, n, 7) and (n, 7), rows of labels are paired with rows of logits in order."""
+    return bool(logits and labels and 1 < len(labels) != len(logits) and axis in (-1, len(logits) - 1))
+
+
 def cross_entropy(logits: Array, labels: Array, axis: int = -1) -> list[Array]:
-    if labels.shape != logits.shape:
+    if _rows_in_order(logits.shape, labels.shape, axis):
+        rows = logits.reshape(-1, logits.shape[-1])
+        labels = np.broadcast_to(labels.reshape(-1, labels.shape[-1]), rows.shape).reshape(logits.shape)
+    elif labels.shape != logits.shape:
         require(labels.ndim == logits.ndim or labels.size == logits.shape[axis])
         labels = np.broadcast_to(labels, logits.shape)
     shifted, powers, sums = _exponentials(logits, axis)
@@ -113,8 +121,11 @@ def cross_entropy(logits: Array, labels: Array, axis: int = -1) -> list[Array]:
 
 
 def _cross_entropy_shape(logits: Spec, labels: Spec, axis: int) -> list[Spec]:
+    given, wanted = labels.dims, logits.dims
+    if given and wanted and _rows_in_order(wanted, given, axis):
+        given, wanted = given[-1:], wanted[-1:]
     require(
-        dims.compatible(dims.broadcast(logits.dims, labels.dims), logits.dims),
+        dims.compatible(dims.broadcast(wanted, given), wanted),
         "labels must have the shape of logits. For class numbers use sparse_softmax_cross_entropy_with_logits",
     )
     if logits.dims is None:
@@ -134,7 +145,11 @@ def cross_entropy_gradient(op: Operation, grad: Tensor | None, error_grad: Tenso
     (logits, labels), axis = op.inputs, op.attrs["axis"]
     terms = [] if grad is None else [expand_dims(grad, axis) * log_softmax(logits, axis)]
     terms += [] if error_grad is None else [error_grad]
-    return [_logits_gradient(op, grad, error_grad, axis), build(UNBROADCAST, -sum(terms[1:], terms[0]), labels)]
+    d_logits, d_labels = _logits_gradient(op, grad, error_grad, axis), -sum(terms[1:], terms[0])
+    if _rows_in_order(logits.dims, labels.dims, axis):
+        d_rows, rows = (reshape(x, [-1, shape(x)[-1]]) for x in (d_labels, labels))
+        return [d_logits, reshape(build(UNBROADCAST, d_rows, rows), shape(labels))]
+    return [d_logits, build(UNBROADCAST, d_labels, labels)]
 
 
 CROSS_ENTROPY = OpDef(
