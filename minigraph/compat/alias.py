@@ -1,4 +1,4 @@
-"""Make `import tensorflow` give minigraph, in this process only.
+"""Make `import tensorflow` give minigraph, in this process and its `multiprocessing` workers.
 
 Each `tensorflow.a.b` is a thin module that forwards to `minigraph.a.b`, so the alias can report
 TensorFlow's version and offer TensorFlow's deep import paths while minigraph stays as it is.
@@ -6,16 +6,17 @@ TensorFlow's version and offer TensorFlow's deep import paths while minigraph st
 
 import importlib
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
 import minigraph
-from minigraph.compat import old_numpy
+from minigraph.compat import old_numpy, workers
 from minigraph.compat.missing import explain_missing, missing
 
 VERSION = "1.15.5"
+_NO_TENSORFLOW = "tensorboard.compat.notf"  # if this can be imported, TensorBoard does not try to use TensorFlow
 
 # Modules that minigraph has under another path: where each is, and the `tensorflow.` paths that mean it.
 _ELSEWHERE = {
@@ -85,6 +86,10 @@ class _Importer:
     """The finder and loader of every module under `tensorflow`."""
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if name in workers.STARTERS:
+            workers.send_to_each(_worker_setup)
+        if name == _NO_TENSORFLOW:
+            return ModuleSpec(name, self)  # type: ignore[arg-type]
         if name.partition(".")[0] != "tensorflow":
             return None
         found = _target(name)
@@ -96,7 +101,7 @@ class _Importer:
         return ModuleSpec(name, self, loader_state=found, is_package=True)  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> ModuleType:
-        return _Alias(spec.name, spec.loader_state)
+        return ModuleType(spec.name) if spec.name == _NO_TENSORFLOW else _Alias(spec.name, spec.loader_state)
 
     def exec_module(self, module: ModuleType) -> None:
         """An alias has no code to run."""
@@ -115,6 +120,13 @@ def install() -> None:
             "Restart Python or the kernel, and load minigraph before `import tensorflow`."
         )
     sys.meta_path.insert(0, _IMPORTER)
+    if workers.STARTERS & sys.modules.keys():
+        workers.send_to_each(_worker_setup)
+
+
+def _worker_setup() -> list[Callable[[], None]]:
+    in_force = {install: _IMPORTER in sys.meta_path, old_numpy.restore: old_numpy.is_restored()}
+    return [function for function, wanted in in_force.items() if wanted]
 
 
 def uninstall() -> None:

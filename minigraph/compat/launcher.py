@@ -41,6 +41,7 @@ def run_script(path: str, args: Sequence[str]) -> int:
         print(stop.code, file=sys.stderr)
         return 1
     except (Exception, KeyboardInterrupt) as error:
+        old_numpy.explain(error)
         from_script = error.__traceback__ and error.__traceback__.tb_next
         sys.excepthook(type(error), error.with_traceback(from_script), from_script)
         return 130 if isinstance(error, KeyboardInterrupt) else 1

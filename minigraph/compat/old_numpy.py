@@ -1,12 +1,33 @@
 """NumPy as the scripts of 2017 knew it."""
 
+from typing import Any
+
 import numpy as np
+
+
+def _asfarray(a: Any, dtype: Any = np.float64) -> Any:
+    return np.asarray(a, dtype if np.issubdtype(dtype, np.inexact) else np.float64)
+
+
+def _in1d(ar1: Any, ar2: Any, *args: Any, **options: Any) -> Any:
+    return np.isin(ar1, ar2, *args, **options).ravel()
+
 
 _REMOVED = {
     "float": float,
     "int": int,
     "object": object,
     "str": str,
+    "complex": complex,
+    "unicode": str,
+    "string_": np.bytes_,
+    "unicode_": np.str_,
+    "complex_": np.complex128,
+    "infty": np.inf,
+    "PINF": np.inf,
+    "NINF": -np.inf,
+    "PZERO": 0.0,
+    "NZERO": -0.0,
     "float_": np.float64,
     "Inf": np.inf,
     "Infinity": np.inf,
@@ -17,7 +38,20 @@ _REMOVED = {
     "round_": np.round,
     "row_stack": np.vstack,
     "alltrue": np.all,
+    "sometrue": np.any,
+    "cumproduct": np.cumprod,
+    "trapz": np.trapezoid,
+    "in1d": _in1d,
+    "asfarray": _asfarray,
     "asscalar": lambda array: array.item(),
+}
+
+# What cannot be put back: words of NumPy's error, and what to do.
+_ADVICE = {
+    "only 0-dimensional arrays can be converted": "Old NumPy took an array of one element for a number, as in "
+    '"%f" % a or float(a). If this array has one element, write a.item().',
+    "inhomogeneous shape": "Old NumPy made an array from rows of unequal length. For that, add dtype=object.",
+    "module 'numpy' has no attribute": 'If old NumPy had this name, see its "NumPy 2.0 migration guide".',
 }
 
 
@@ -26,3 +60,14 @@ def restore() -> None:
     for name, value in _REMOVED.items():
         vars(np).setdefault(name, value)
     np.set_printoptions(legacy="1.25")
+
+
+def is_restored() -> bool:
+    return _REMOVED.keys() <= vars(np).keys()
+
+
+def explain(error: BaseException) -> None:
+    """If a change in NumPy may be the cause, add a line that Python prints under the traceback."""
+    for words, advice in _ADVICE.items():
+        if type(error) in (TypeError, ValueError, AttributeError) and words in str(error):
+            error.add_note(f"minigraph: {advice}")

@@ -14,6 +14,7 @@ from minigraph.graph import errors
 from minigraph.graph.graph import Graph
 from minigraph.storage import files, graphdef, records
 from minigraph.storage.protos import DecodeError, Event, GraphDef, Summary
+from minigraph.variables.global_step import step_number
 
 
 class FileWriter:
@@ -103,7 +104,7 @@ class FileWriter:
     def _write(self, event: Any, step: Any = None) -> None:
         event.wall_time = time.time()
         if step is not None:
-            event.step = int(step)
+            event.step = step_number(step)
         self.add_event(event)
 
     def flush(self) -> None:

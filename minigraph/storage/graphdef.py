@@ -11,7 +11,7 @@ from minigraph.graph.dtypes import DType, as_dtype
 from minigraph.graph.graph import Graph
 from minigraph.graph.opdef import Array
 from minigraph.graph.tensor import Operation, Tensor
-from minigraph.storage.protos import GraphDef, NodeDef
+from minigraph.storage.protos import DataType, GraphDef, NodeDef
 
 _PRODUCER = 134  # the GraphDef version of TensorFlow 1.15
 
@@ -89,7 +89,7 @@ def _describe(op: Operation, node: Any) -> Any:
         if key == "shape":
             _set_shape(node.attr[key].shape, value)
         elif isinstance(value, DType):
-            node.attr[key].type = DTYPES[value.name][0]
+            node.attr[key].type = DataType.Value(DTYPES[value.name][0])
         elif isinstance(value, np.ndarray):
             _set_tensor(node.attr[key].tensor, value, op)
         elif isinstance(value, tuple | list) and None not in map(_field, value):
@@ -145,7 +145,8 @@ def _set_shape(message: Any, dims: Dims) -> None:
 
 
 def _set_tensor(message: Any, array: Array, op: Operation) -> None:
-    message.dtype, field = DTYPES[as_dtype(array.dtype).name]
+    type_name, field = DTYPES[as_dtype(array.dtype).name]
+    message.dtype = DataType.Value(type_name)
     _set_shape(message.tensor_shape, array.shape)
     elements = array.ravel()
     # One element stands for all in a constant that was filled, not written out. By now that can only be guessed.

@@ -21,8 +21,9 @@ def _import_protos(*names: str) -> list[Any]:
                 del sys.modules[loaded]
 
 
-_event, _graph, _node_def, _summary = _import_protos("event", "graph", "node_def", "summary")
+_event, _graph, _node_def, _summary, _types = _import_protos("event", "graph", "node_def", "summary", "types")
 
+DataType = _types.DataType
 Event = _event.Event
 SessionLog = _event.SessionLog
 GraphDef = _graph.GraphDef

@@ -16,6 +16,7 @@ from minigraph.runtime.session import Session
 from minigraph.storage import archive, files, state
 from minigraph.storage.reader import NewCheckpointReader, list_variables, load_checkpoint, load_variable
 from minigraph.storage.state import checkpoint_exists, get_checkpoint_state, latest_checkpoint
+from minigraph.variables.global_step import step_number
 from minigraph.variables.variable import Variable, global_variables
 
 __all__ = [
@@ -124,7 +125,7 @@ class Saver:
         variables = self._variables_for(sess)
         prefix = os.fsdecode(save_path)
         if global_step is not None:
-            step = int(global_step if isinstance(global_step, numbers.Integral) else sess.run(global_step))
+            step = step_number(global_step if isinstance(global_step, numbers.Integral) else sess.run(global_step))
             prefix += f"-{step:08d}" if self._pad_step_number else f"-{step}"
         folder, name = os.path.split(prefix)
         latest_filename = latest_filename or "checkpoint"

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from minigraph.graph import dtypes
 from minigraph.graph.graph import Graph, get_default_graph
 from minigraph.graph.scopes import GraphKeys
@@ -34,4 +36,13 @@ def get_or_create_global_step(graph: Graph | None = None) -> Any:
 
 
 def global_step(sess: Session, global_step_tensor: Any) -> int:
-    return int(sess.run(global_step_tensor))
+    return step_number(sess.run(global_step_tensor))
+
+
+def step_number(step: Any) -> int:
+    """Old scripts often count in a variable of shape (1,), which NumPy no longer takes for a number."""
+    if not isinstance(step, np.ndarray):
+        return int(step)
+    if step.size != 1:
+        raise TypeError(f"A global step must be one number, but this one has shape {step.shape}.")
+    return int(step.item())
