@@ -1,5 +1,6 @@
 """NumPy as the scripts of 2017 knew it."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -46,10 +47,11 @@ _REMOVED = {
     "asscalar": lambda array: array.item(),
 }
 
-# What cannot be put back: words of NumPy's error, and what to do.
+# What cannot be put back: a pattern in the error, and what to do.
 _ADVICE = {
-    "only 0-dimensional arrays can be converted": "Old NumPy took an array of one element for a number, as in "
-    '"%f" % a or float(a). If this array has one element, write a.item().',
+    "only 0-dimensional arrays can be converted|(number|integer).*, not numpy.ndarray": (
+        'Old NumPy took an array of one element for a number, as in "%f" % a. For such an array, write a.item().'
+    ),
     "inhomogeneous shape": "Old NumPy made an array from rows of unequal length. For that, add dtype=object.",
     "module 'numpy' has no attribute": 'If old NumPy had this name, see its "NumPy 2.0 migration guide".',
 }
@@ -68,6 +70,6 @@ def is_restored() -> bool:
 
 def explain(error: BaseException) -> None:
     """If a change in NumPy may be the cause, add a line that Python prints under the traceback."""
-    for words, advice in _ADVICE.items():
-        if type(error) in (TypeError, ValueError, AttributeError) and words in str(error):
+    for pattern, advice in _ADVICE.items():
+        if type(error) in (TypeError, ValueError, AttributeError) and re.search(pattern, str(error)):
             error.add_note(f"minigraph: {advice}")
