@@ -32,7 +32,9 @@ class BackwardPass:
 
     seeds: list[tuple[Tensor, Gradient]]  # each y, with dL/dy
     xs: Sequence[Tensor]
+    stop: Collection[Tensor] = ()  # held constant
     steps: list[BackwardStep] = field(default_factory=list)
+    gradients: list[Gradient | None] = field(default_factory=list)  # dL/dx, for each x
 
 
 @dataclass(eq=False)
@@ -45,6 +47,7 @@ class BackwardStep:
     whole: BackwardPass
     contributions: dict[int, Gradient] = field(default_factory=dict)  # by input position: this op's part of dL/d(input)
     sums: dict[int, Gradient] = field(default_factory=dict)  # all the parts of dL/d(input) so far
+    inner: list[BackwardStep] = field(default_factory=list)  # the steps that its rule took, inside a branch or loop
 
 
 before_each_step: list[Callable[[BackwardStep], None]] = []  # where the debugger listens
@@ -54,7 +57,7 @@ def backward(
     seeds: Iterable[tuple[Tensor, Gradient]], xs: Sequence[Tensor], stop: Collection[Tensor] = ()
 ) -> list[Any]:
     """Given dL/dy for some tensors y, build dL/dx for each x, or None where no gradient reaches it."""
-    whole = BackwardPass(list(seeds), xs)
+    whole = BackwardPass(list(seeds), xs, stop)
     sums: dict[Tensor, Gradient] = {}  # dL/d(tensor), over the uses of the tensor visited so far
     for y, seed in whole.seeds:
         sums[y] = _plus(sums.get(y), seed)
@@ -67,6 +70,8 @@ def backward(
             continue
         step = BackwardStep(op, incoming, [tensor in varying for tensor in op.inputs], whole)
         whole.steps.append(step)
+        if outer := op.graph.context.step:
+            outer.inner.append(step)
         with op.graph.context.changed(step=step, scope=op.graph.unique_name(op.name + "_grad") + "/"):
             for position, contribution in enumerate(_apply_rule(step)):
                 if contribution is not None and step.wanted[position]:
@@ -75,7 +80,8 @@ def backward(
                         contribution = undo_broadcast(contribution, x, op)
                     step.contributions[position] = _checked(contribution, x, op)
                     step.sums[position] = sums[x] = _plus(sums.get(x), contribution)
-    return [sums.get(x) for x in xs]
+    whole.gradients = [sums.get(x) for x in xs]
+    return list(whole.gradients)
 
 
 def between(xs: Iterable[Tensor], ys: Iterable[Tensor]) -> tuple[list[Operation], set[Tensor]]:

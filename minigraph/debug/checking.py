@@ -15,7 +15,7 @@ from minigraph.debug.names import Names
 from minigraph.debug.no_gradient import why_none
 from minigraph.debug.replay import Replay, call_wide, rewired, widened
 from minigraph.debug.sandbox import Rehearsal, dense, rehearse, scratch, value_of
-from minigraph.debug.showing import number, printable
+from minigraph.debug.showing import brief, number, printable
 from minigraph.graph.block import ARGUMENT
 from minigraph.graph.build import add_op
 from minigraph.graph.opdef import Array, Spec
@@ -79,6 +79,8 @@ class _Checker:
         rows, failures = [], set()
         for x, gradient in zip(self.rehearsal.xs, self.rehearsal.gradients):
             error, text, failure = self._whole(x, dense(value_of(gradient, self.values)))
+            if fault and error is not None and not failure:
+                text = "does not show the fault with these values and a dL/dy of all ones"
             check.errors.append(error)
             rows.append(f"  dL/d{self.names.of_value(x)}: {text}")
             failures.add(failure)
@@ -140,11 +142,12 @@ class _Checker:
         comparison, plain_direction = plain.test(self.random)
         shows_plainly = comparison.verdict is Verdict.DIFFERS
         index, found = plain.worst_element(plain_direction) if shows_plainly else claim.worst_element(direction)
+        used = "1" if shows_plainly else ", ".join(brief(weights, 80) for weights in claim.weights)
         element = f"{x}{list(index) or ''}"
         lines = [
             *_blame(op, f"is wrong for its input {position}, {x}"),
             f"  rule: dL/d{x} = {rule.text(position, self.names)}",
-            f"  With {element} = {number(claim.x[index])} and {incoming} {'= 1' if shows_plainly else 'random'}, "
+            f"  With {element} = {number(claim.x[index])} and {incoming} = {used}, "
             f"the rule gives {number(found.claimed, 6)} but finite differences give {number(found.measured, 6)}.",
         ]
         if op.type == "SoftmaxCrossEntropyWithLogits":

@@ -6,12 +6,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from minigraph import debug
+from minigraph.autodiff import BackwardPass
 from minigraph.compat.launcher import run_script
-from minigraph.debug.names import passes_of
+from minigraph.debug.names import Names, passes_of
+from minigraph.debug.sandbox import rehearse_run
+from minigraph.debug.showing import printable
 from minigraph.debug.stops import stepping
+from minigraph.debug.tracing import Trace
 from minigraph.graph.errors import OpError
 from minigraph.graph.scopes import GraphKeys
+from minigraph.graph.tensor import ancestors
 from minigraph.runtime.request import Request
 from minigraph.runtime.session import Session
 
@@ -63,6 +67,35 @@ def debug_command(argv: list[str]) -> int:
     return 1
 
 
+def trace_run(session: Session, request: Request, arrays: list[Any], number: int | None = None) -> tuple[Trace, str]:
+    """One of a run's backward passes, by default the last that trains, and a remark on the others."""
+    ops = [step.op for step in request.program.plan.steps]
+    passes = passes_of(sorted(ops, key=lambda op: op.id))
+    if number is None:
+        written = {variable for op in ops for variable in op.writes}
+        applied = passes_of(ancestors(op for op in ops if op.writes))
+        ranks = [
+            (whole in applied and any(x.op in written for x in whole.xs), _of_variables(whole)) for whole in passes
+        ]
+        _, number = max(zip(ranks, range(1, len(passes) + 1)))
+    if not 1 <= number <= len(passes):
+        raise ValueError(f"It has no backward pass {number}: --pass goes from 1 to {len(passes)}.")
+    remark = ""
+    if len(passes) > 1:
+        names = Names(ancestors(y.op for whole in passes for y, _ in whole.seeds))
+        starts = [" + ".join(names.of_value(y) for y, _ in whole.seeds) for whole in passes]
+        others = [f"--pass {place} (from {start})" for place, start in enumerate(starts, 1) if place != number]
+        remark = (
+            f"This is backward pass {number} of {len(passes)} in this run. For another, give minigraph explain "
+            f"{', '.join(others[:5])}{' …' * (len(others) > 5)}."
+        )
+    return Trace(rehearse_run(passes[number - 1], request, arrays, session), remark), remark
+
+
+def _of_variables(whole: BackwardPass) -> bool:
+    return any(x.holds_cell for x in whole.xs)
+
+
 def explain_command(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="minigraph explain",
@@ -73,6 +106,9 @@ def explain_command(argv: list[str]) -> int:
         "--out", metavar="FILE", type=Path, help="the page (default: SCRIPT_backprop.html, in this folder)"
     )
     parser.add_argument("--run", metavar="N", type=int, default=1, help="show the Nth training step")
+    parser.add_argument(
+        "--pass", metavar="N", type=int, dest="number", help="show its Nth backward pass (default: the one that trains)"
+    )
     options, passed_on = _parse(parser, argv)
     if options.run < 1:
         parser.error("Steps are counted from 1.")
@@ -84,18 +120,18 @@ def explain_command(argv: list[str]) -> int:
         nonlocal steps, status
         passes = passes_of(step.op for step in request.program.plan.steps)
         if session.graph.get_collection(GraphKeys.TRAIN_OP):  # then a gradient by the input alone is not training
-            passes = [whole for whole in passes if any(x.holds_cell for x in whole.xs)]
+            passes = list(filter(_of_variables, passes))
         steps += bool(passes)
         if steps < options.run:
             return request.program(*arrays)
         Session.interceptor = None
         request.check_shapes(tuple(array.shape for array in arrays))
-        whole = passes[-1]  # any before it are part of the loss, as a gradient penalty is
-        ys = [y for y, _ in whole.seeds]
         try:
-            feed = dict(zip(request.feeds, arrays))
-            debug.trace(ys[0] if len(ys) == 1 else ys, list(whole.xs), feed, session).save(page)
+            trace, remark = trace_run(session, request, arrays, options.number)
+            trace.save(page)
             print(f"minigraph: wrote {page}. Open it in a browser, and step with the arrow keys.")
+            if remark:
+                print(printable(remark))
         except (ImportError, OSError, ValueError, OpError) as error:
             print(f"minigraph: cannot explain this step. {error}", file=sys.stderr)
             status = 1

@@ -1,7 +1,7 @@
 """The words for one traced run, which the table and the page share: names, formulas and rules."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -14,6 +14,7 @@ from minigraph.debug.formulas import SECOND_OUTPUTS, Binds, Term, constant_term,
 from minigraph.debug.names import Names, named_on_purpose
 from minigraph.debug.no_gradient import why_none
 from minigraph.debug.sandbox import Rehearsal, blocks_of, value_of
+from minigraph.debug.showing import brief
 from minigraph.graph.block import Block
 from minigraph.graph.tensor import Operation, Tensor
 from minigraph.ops.gathering import IndexedSlices
@@ -49,19 +50,42 @@ class Narrator:
     def derivative(self, tensor: Tensor) -> str:
         return f"dL/d{self.name(tensor)}"
 
+    @cached_property
+    def seeds(self) -> list[tuple[Tensor, Any]]:
+        """Each y, with the value of dL/dy that the pass starts from."""
+        ys, given = self.rehearsal.ys, self.rehearsal.seeds
+        if given:
+            return [(y, value_of(seed, self.values)) for y, seed in zip(ys, given)]
+        return [(y, np.ones(np.shape(self.values[y]), y.dtype.numpy)) for y in ys]
+
     def loss(self) -> str:
-        """What tf.gradients differentiates: the sum of all the elements of the ys."""
-        ys = self.rehearsal.ys
-        return " + ".join(f"sum({self.name(y)})" if np.ndim(self.values[y]) else self.name(y) for y in ys)
+        """What tf.gradients differentiates: the sum of all the elements of the ys, each weighted by its grad_ys."""
+        terms = []
+        for y, seed in self.seeds:
+            is_plain, name = np.all(seed == 1), self.name(y)
+            if np.ndim(seed):
+                terms.append(f"sum({name})" if is_plain else f"sum(grad_ys ⊙ {name})")
+            else:
+                terms.append(name if is_plain or seed is None else f"{brief(seed)} · {name}")
+        return " + ".join(terms)
 
     def loss_value(self) -> Any:
+        """None if the run was fed enough for the gradients, but not for L itself."""
+        if any(seed is None or y not in self.values for y, seed in self.seeds):
+            return None
         with np.errstate(all="ignore"):
-            return np.sum([np.sum(self.values[y]) for y in self.rehearsal.ys])
+            return np.sum([np.sum(seed * self.values[y]) for y, seed in self.seeds])
 
     def reasons(self) -> list[str]:
-        """For each x, why its gradient is None, if it is."""
-        ys, pairs = self.rehearsal.ys, zip(self.rehearsal.xs, self.rehearsal.gradients)
-        return [why_none(ys, x) if gradient is None else "" for x, gradient in pairs]
+        """For each x, why its gradient is None, or what it leaves out."""
+        return [self._reason(x, gradient) for x, gradient in zip(self.rehearsal.xs, self.rehearsal.gradients)]
+
+    def _reason(self, x: Tensor, gradient: Gradient | None) -> str:
+        ys, stop = self.rehearsal.ys, self.rehearsal.stop
+        held = sorted(self.name(tensor) for tensor in between([x], ys)[1] - {x} if tensor in stop) if stop else []
+        if held:
+            return f"stop_gradients holds {', '.join(held)} constant"
+        return why_none(ys, x) if gradient is None else ""
 
     def uses(self, tensor: Tensor) -> int:
         """How many parts its gradient is the sum of."""
@@ -102,16 +126,26 @@ class Narrator:
     def symbol(term: Term, value: Any) -> Term:
         return term
 
-    def _term(self, tensor: Tensor, leaf: Leaf) -> Term:
+    @cached_property
+    def _rewritten(self) -> dict[Operation, Values]:
+        """For each op, the value that it got of each variable. After a write, that is not the first value."""
+        return {
+            step.op: {x: self.values[got] for x, got in zip(step.op.inputs, step.inputs) if x.variable and got is not x}
+            for step in self.rehearsal.plan.steps
+            if step.definition is step.op.definition and not step.op.definition.shape_only
+        }
+
+    def _term(self, tensor: Tensor, leaf: Leaf, users: Sequence[Operation]) -> Term:
         if self.is_literal(tensor):
             return constant_term(tensor.known)
         if tensor in self.asides or (tensor.value_index == 1 and tensor.op.type in SECOND_OUTPUTS):
             return self.formula(tensor, leaf)
-        return leaf(Term(self.name(tensor)), self.values.get(tensor))
+        sources = [*[self._rewritten.get(user, {}) for user in users], self.values]
+        return leaf(Term(self.name(tensor)), next((values[tensor] for values in sources if tensor in values), None))
 
     def formula(self, tensor: Tensor, leaf: Leaf) -> Term:
         """How the forward pass computes the tensor."""
-        terms = [self._term(source, leaf) for source in tensor.op.inputs]
+        terms = [self._term(source, leaf, [tensor.op]) for source in tensor.op.inputs]
         return written(tensor.op, terms, self.values, tensor.value_index)
 
     def target(self, step: BackwardStep, position: int) -> str:
@@ -135,7 +169,7 @@ class Narrator:
         def start(tensor: Tensor) -> Term:
             while tensor not in given and (block := tensor.op.block) and block.forward and tensor in block.source:
                 tensor = block.source[tensor]  # a forward value, recalled inside the gradient's block
-            return given.get(tensor) or self._term(tensor, leaf)
+            return given.get(tensor) or self._term(tensor, leaf, self._built[step])
 
         terms = rule_terms(self._built[step], start, self.values, count=leaf is not self.symbol)
 

@@ -280,4 +280,5 @@ const showLinked = () => show((parseInt(location.hash.slice(1)) || 1) - 1, false
 window.onhashchange = showLinked;
 window.onresize = () => show(current, false);
 document.title = byId("title").textContent = data.title;
+byId("remark").textContent = data.remark;
 showLinked();

@@ -26,10 +26,11 @@ _ADVICE = "Trace an earlier tensor or a smaller model, or print the trace instea
 _MOST_ROWS = 12  # equations in one frame
 
 
-def page(narrator: Narrator) -> str:
+def page(narrator: Narrator, remark: str) -> str:
     assets = files("minigraph.debug")
     parts = {name: assets.joinpath(f"page.{name}").read_text("utf-8") for name in ("html", "css", "js")}
-    parts["data"] = json.dumps(_Story(narrator).data(), separators=(",", ":")).replace("<", "\\u003c")
+    data = _Story(narrator).data() | {"remark": remark}
+    parts["data"] = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
     return re.sub(r"/\* (css|js|data) \*/", lambda slot: parts[slot[1]], parts["html"])
 
 
@@ -132,13 +133,19 @@ class _Story:
     def _seed(self) -> Json:
         narrator = self.narrator
         rows, gradients = [self._fact(f"L = {narrator.loss()}", narrator.loss_value())], {}
-        for y in filter(carries_gradient, self.rehearsal.ys):
-            ones = np.ones_like(self.values[y])
-            rows.append(self._fact(narrator.derivative(y), ones))
-            gradients[self.node[y.op]] = caption(ones, gradient=True)
-            self.parts_seen.setdefault(y, []).append(("from L", ones, ones))
-        frame = self._frame("seed", None, "Turn round: the slope of L with respect to itself is 1", rows)
-        return frame | {"node": self.node[self.rehearsal.ys[0].op], "gradients": gradients}
+        for y, seed in narrator.seeds:
+            if carries_gradient(y) and seed is not None:
+                seen = self.parts_seen.setdefault(y, [])
+                total = seen[-1][-1] + seed if seen else seed
+                seen.append(("from L", seed, total))
+                rows.append(self._fact(narrator.derivative(y), seed))
+                if y.op in self.node:
+                    more = " + …" * (len(seen) < narrator.uses(y))
+                    gradients[self.node[y.op]] = caption(total, gradient=True) + more
+        is_plain = all(np.all(seed == 1) for _, seed in narrator.seeds)
+        start = "the slope of L with respect to itself is 1" if is_plain else "start from the gradient that was given"
+        frame = self._frame("seed", None, f"Turn round: {start}", rows, gradients=gradients)
+        return frame | ({"node": next(iter(gradients))} if gradients else {})
 
     def _backward(self, step: BackwardStep) -> Json:
         narrator, op, result = self.narrator, step.op, self.narrator.result(step.op)

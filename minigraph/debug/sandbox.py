@@ -1,6 +1,6 @@
 """Looking changes nothing: gradient ops are built and taken out again, and runs use copies of a session's state."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from minigraph import autodiff
-from minigraph.autodiff import BackwardStep, Gradient, as_source, listed
+from minigraph.autodiff import BackwardPass, BackwardStep, Gradient, as_source, listed
 from minigraph.debug.dry_run import CopiedStates, Values
 from minigraph.graph.block import Block
 from minigraph.graph.defaults import get_default_session
@@ -17,6 +17,7 @@ from minigraph.graph.opdef import Array
 from minigraph.graph.operand import Operand
 from minigraph.graph.scopes import GraphKeys, graph_of
 from minigraph.graph.tensor import Operation, Tensor, ancestors
+from minigraph.ops.basic import PLACEHOLDER
 from minigraph.ops.gathering import IndexedSlices, IndexedSlicesValue
 from minigraph.runtime.plan import Plan
 from minigraph.runtime.request import Request
@@ -50,7 +51,7 @@ def blocks_of(op: Operation) -> list[Block]:
 
 @dataclass
 class Rehearsal:
-    """One backward pass, built and planned in a graph that no longer shows it."""
+    """One backward pass, planned to run on copies of a session's state."""
 
     ys: list[Tensor]
     xs: list[Tensor]
@@ -60,6 +61,8 @@ class Rehearsal:
     gradients: list[Gradient | None]
     plan: Plan
     feeds: dict[Tensor, Array]
+    seeds: Sequence[Gradient] = ()  # dL/dy for each y; all ones if there are none
+    stop: Collection[Tensor] = ()
 
 
 def rehearse(y: Any, xs: Any, feed_dict: Mapping[Any, Any] | None, session: Session | None) -> Rehearsal:
@@ -72,12 +75,7 @@ def rehearse(y: Any, xs: Any, feed_dict: Mapping[Any, Any] | None, session: Sess
     if session:
         session.check_open()
     ys = tensors_of(graph, y, "y")
-    forward = ancestors(tensor.op for tensor in ys)
-    if len(forward) > MOST_OPS:
-        raise ValueError(
-            f"'{ys[0].name}' depends on {len(forward):,} ops, and the limit for tracing or checking is {MOST_OPS:,}. "
-            "Choose an earlier tensor as y, or build a smaller model."
-        )
+    forward = _forward_ops(ys)
     if xs is None:
         used = set(forward)
         xs = [variable for variable in graph.get_collection(GraphKeys.TRAINABLE_VARIABLES) if variable.op in used]
@@ -90,9 +88,7 @@ def rehearse(y: Any, xs: Any, feed_dict: Mapping[Any, Any] | None, session: Sess
     size = len(graph.ops)
     with scratch(graph):
         gradients, steps = recorded_gradients(ys, sources)
-        outer = [step for step in steps if not step.op.block]
-        parts = [part for s in outer for part in (*s.incoming, *s.contributions.values(), *s.sums.values())]
-        fetches = dict.fromkeys(part for part in (*ys, *parts, *gradients) if part is not None)
+        fetches = dict.fromkeys([*ys, *_shown(steps, gradients)])
         states = CopiedStates(session.states if session else None)
         request = Request(graph, list(fetches), list(feeds), states.__getitem__)
         built = graph.ops[size:]
@@ -100,6 +96,60 @@ def rehearse(y: Any, xs: Any, feed_dict: Mapping[Any, Any] | None, session: Sess
     request.check_shapes(tuple(array.shape for array in arrays))
     plan = request.program.checked_plan
     return Rehearsal(ys, sources, forward, built, steps, gradients, plan, dict(zip(request.feeds, arrays)))
+
+
+def rehearse_run(whole: BackwardPass, run: Request, arrays: Sequence[Array], session: Session) -> Rehearsal:
+    """A backward pass that the user built, within a run of theirs. No op is built again, so no number can differ."""
+    ys, seeds = [y for y, _ in whole.seeds], [seed for _, seed in whole.seeds]
+    forward, missing = _forward_ops(ys), _out_of_reach(run)
+
+    def in_reach(part: Gradient | None) -> bool:
+        return missing.isdisjoint([part.values, part.indices] if isinstance(part, IndexedSlices) else [part])
+
+    steps = list(_with_inner(step for step in whole.steps if all(map(in_reach, step.incoming))))
+    found = [(x, gradient) for x, gradient in zip(whole.xs, whole.gradients) if in_reach(gradient)]
+    xs, gradients = [x for x, _ in found], [gradient for _, gradient in found]
+    shown = dict.fromkeys(filter(in_reach, [*ys, *seeds, *_shown(steps, gradients)]))
+    request = Request(run.graph, [*run.fetches, *shown], run.feeds, CopiedStates(session.states).__getitem__)
+    request.check_shapes(tuple(array.shape for array in arrays))
+    taken = set(steps)
+    built = [op for op in run.graph.ops if op.step in taken]
+    plan, feeds = request.program.checked_plan, dict(zip(run.feeds, arrays))
+    return Rehearsal(ys, xs, forward, built, steps, gradients, plan, feeds, seeds, whole.stop)
+
+
+def _out_of_reach(run: Request) -> set[Tensor]:
+    """The tensors that need a placeholder that the run does not feed, or a write that it does not make."""
+    ran, fed = {step.op for step in run.program.plan.steps}, set(run.feeds)
+    missing: set[Tensor] = set()
+    for op in run.graph.ops:
+        needs = [*op.inputs, *[output for before in op.control_inputs for output in before.outputs]]
+        if op not in ran and (op.definition is PLACEHOLDER or op.writes or not missing.isdisjoint(needs)):
+            missing.update(output for output in op.outputs if output not in fed)
+    return missing
+
+
+def _with_inner(steps: Iterable[BackwardStep]) -> Iterator[BackwardStep]:
+    for step in steps:
+        yield step
+        yield from _with_inner(step.inner)
+
+
+def _shown(steps: list[BackwardStep], gradients: list[Gradient | None]) -> list[Gradient]:
+    """The gradients whose values a trace holds."""
+    outer = [step for step in steps if not step.op.block]
+    parts = [part for s in outer for part in (*s.incoming, *s.contributions.values(), *s.sums.values())]
+    return [part for part in (*parts, *gradients) if part is not None]
+
+
+def _forward_ops(ys: list[Tensor]) -> list[Operation]:
+    forward = ancestors(tensor.op for tensor in ys)
+    if len(forward) > MOST_OPS:
+        raise ValueError(
+            f"'{ys[0].name}' depends on {len(forward):,} ops, and the limit for tracing or checking is {MOST_OPS:,}. "
+            "Choose an earlier tensor as y, or build a smaller model."
+        )
+    return forward
 
 
 def tensors_of(graph: Graph, given: Any, what: str) -> list[Tensor]:

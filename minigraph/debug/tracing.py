@@ -12,7 +12,7 @@ from typing import Any, overload
 from minigraph.autodiff import BackwardStep
 from minigraph.debug.dry_run import all_values
 from minigraph.debug.narration import Narrator
-from minigraph.debug.sandbox import rehearse, value_of
+from minigraph.debug.sandbox import Rehearsal, rehearse, value_of
 from minigraph.debug.showing import brief, printable
 from minigraph.graph.opdef import Array
 from minigraph.graph.operand import TensorLike
@@ -89,8 +89,9 @@ class Step:
 class Trace(Sequence[Step]):
     """The steps of a backward pass in order. `gradients` is what running tf.gradients(y, xs) would give."""
 
-    def __init__(self, narrator: Narrator) -> None:
-        self._narrator = narrator
+    def __init__(self, rehearsal: Rehearsal, remark: str = "") -> None:
+        narrator = Narrator(rehearsal, all_values(rehearsal.plan, list(rehearsal.feeds.values())))
+        self._narrator, self._remark = narrator, remark
         self.steps = [Step(record, narrator) for record in narrator.steps]
         self.gradients: list[Any] = [_own(value_of(grad, narrator.values)) for grad in narrator.rehearsal.gradients]
 
@@ -131,7 +132,7 @@ class Trace(Sequence[Step]):
         """One self-contained page that steps through the values and then the gradients."""
         from minigraph.debug.page import page
 
-        return page(self._narrator)
+        return page(self._narrator, self._remark)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         from minigraph.storage.files import replacing
@@ -178,5 +179,4 @@ def trace(
 
     No variable or random stream moves, and the graph gains no node.
     """
-    rehearsal = rehearse(y, xs, feed_dict, session)
-    return Trace(Narrator(rehearsal, all_values(rehearsal.plan, list(rehearsal.feeds.values()))))
+    return Trace(rehearse(y, xs, feed_dict, session))
