@@ -156,6 +156,13 @@ def test_scatters_change_a_table_in_place_and_no_one_else_sees_it(form):
     assert trace.value(table)[3, 0] == 4
 
 
+def test_a_scatter_reaches_a_value_that_is_laid_out_by_columns():
+    table, columns = tf.Variable(tf.zeros([3, 2])), tf.placeholder(tf.int32, [2])
+    (grad,) = tf.gradients(tf.gather(table, columns, axis=1), table)
+    update = tf.scatter_add(table.assign_add(grad), [0], [[5.0, 5.0]])
+    assert started().run(update, {columns: [1, 0]}).tolist() == [[6, 6], [1, 1], [1, 1]]
+
+
 def test_a_loop_that_scatters_keeps_the_rows_that_it_returned():
     table = tf.Variable(tf.zeros([2, 1]))
 
