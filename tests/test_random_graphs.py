@@ -8,7 +8,8 @@ import pytest
 from hypothesis import HealthCheck, given, note, settings
 from hypothesis import strategies as st
 from random_graphs import checks
-from random_graphs.differences import compare, explanation
+from random_graphs.differences import compare
+from random_graphs.excuses import explanation, with_tensorflows_faults
 from random_graphs.script import outcome
 from random_graphs.writer import Style, Writer, write
 
@@ -154,5 +155,64 @@ def test_the_comparison_with_tensorflow_sees_a_wrong_gradient():
     with planted("Cos", gradient=WRONG_RULES["a sign"][1]):
         (difference,) = compare(source, outcome(tf, source), right)
     assert difference.kind == "gradient"
-    assert explanation(source, difference) is None
+    assert explanation(source, difference, right) is None
     assert not list(compare(source, outcome(tf, source), right))
+
+
+def verdicts(source, theirs):
+    """For each difference, whether it is excused."""
+    found = compare(source, outcome(tf, source), theirs)
+    return [explanation(source, difference, theirs) is not None for difference in found]
+
+
+def doubled(type):
+    rule = OPS[type].gradient
+    return planted(type, gradient=lambda op, grad: [None if part is None else 2 * part for part in rule(op, grad)])
+
+
+@pytest.mark.parametrize(
+    ("call", "type"),
+    [("tf.matrix_inverse(t2, True)", "MatrixInverse"), ("tf.pad(t2, [[1, 0]] * 2, constant_values=t2[0, 0])", "PadV2")],
+)
+def test_an_excused_gradient_hides_no_other_fault_even_in_the_same_op(call, type):
+    source = f"x1 = feed(data(1, 'float64', [2, 2]), [2, 2])\nt2 = tf.cos(x1)\nt3 = {call}\nys = [weighted(t3)]"
+    theirs = outcome(tf, with_tensorflows_faults(source))
+    assert verdicts(source, theirs) == [True]
+    for faulty in ("Cos", type):
+        with doubled(faulty):
+            assert verdicts(source, theirs) == [False]
+
+
+def test_an_excused_overflow_hides_no_other_wrong_mean():
+    source = "x1 = feed(np.uint8([200, 200]), [2])\nt2 = tf.reduce_mean(x1)"
+    theirs = outcome(tf, with_tensorflows_faults(source))
+    assert theirs["runs"][0]["t2"] == 72 and verdicts(source, theirs) == [True]
+    source = source.replace("200", "100")
+    theirs = outcome(tf, source)
+    with planted("Mean", kernel=lambda x, axes, keep_dims: np.uint8(99)):
+        assert verdicts(source, theirs) == [False]
+
+
+@pytest.mark.parametrize("type", ["Cos", "Reshape", "Tile", "Select"])
+def test_a_lost_shape_is_not_excused_by_its_neighbours(type):
+    lines = [
+        "tf.where(x1 > 0)",
+        "tf.unique(x1)",
+        "tf.reshape(x1, [-1])",
+        "tf.tile(x1, [2])",
+        "tf.where(x1 > 0, x1, x1)",
+    ]
+    source = "x1 = feed(data(1, 'float32', [3]), [3])\n"
+    source += "\n".join(f"t{number} = {line}" for number, line in enumerate([*lines, "tf.cos(x1)"], 2))
+    theirs = outcome(tf, source)
+    with planted(type, infer=lambda *specs: Spec(tf.float32, (None,))):
+        assert verdicts(source, theirs) == [False]
+
+
+def test_a_lost_zero_gradient_is_excused_only_in_a_loop():
+    source = (
+        "x1 = feed(data(1, 'float32', [3]), [3])\nt2 = tf.sign(x1)\nt3 = tf.map_fn(tf.sin, tf.ones([2]))\nys = [t2]"
+    )
+    theirs = outcome(tf, source)
+    with planted("Sign", gradient=tf.not_differentiable):
+        assert verdicts(source, theirs) == [False]

@@ -189,7 +189,7 @@ def changing_rows(how: np.ufunc | None, table: Array, indices: Array, rows: Arra
 
 def _scatter(how: np.ufunc | None, old: Array, indices: Array, rows: Array, out: Array | None) -> Array:
     check_rows(old, indices, rows)
-    table = old if old is out and old.flags.c_contiguous else old.copy()
+    table = old if old.flags.c_contiguous and old is out else old.copy()
     changing_rows(how, table, indices, rows)()
     return table
 

@@ -14,7 +14,8 @@ from random import Random
 import minigraph
 
 from . import script
-from .differences import compare, explanation, refused
+from .differences import compare, refused
+from .excuses import explanation
 from .recipes import RECIPES
 from .writer import Style, write
 
@@ -59,10 +60,12 @@ def report(seeds, sources, outcomes):
         )
         differences = list(compare(source, ours, theirs))
         totals["differed in nothing"] += not differences
-        found = [explanation(source, difference) for difference in differences]
+        found = [explanation(source, difference, theirs) for difference in differences]
         reasons.update(set(found) - {None})
         for difference in [difference for difference, reason in zip(differences, found) if not reason]:
-            print(f"UNEXPLAINED, seed {seed}: {difference.kind}: {difference.detail[:400]}")
+            print(
+                f"UNEXPLAINED, seed {seed}: {difference.kind}: {difference.detail[:300]}\n  at {difference.place[:300]}"
+            )
             unexplained += 1
     print(f"{len(sources)} graphs: " + ", ".join(f"{count} {what}" for what, count in totals.items()))
     for reason, count in reasons.most_common():

@@ -4,6 +4,7 @@ import json
 import pickle
 import re
 import sys
+import traceback
 
 import numpy as np
 
@@ -121,7 +122,8 @@ def attempt(action, *arguments):
     try:
         return action(*arguments)
     except Exception as error:
-        return {"refused": type(error).__name__, "message": str(error)[:1500]}
+        calls = " ".join(frame.f_code.co_name for frame, _ in traceback.walk_tb(error.__traceback__))
+        return {"refused": type(error).__name__, "message": str(error)[:1500], "calls": calls}
 
 
 def outcome(tf, source, config=None):
@@ -140,8 +142,9 @@ def outcome(tf, source, config=None):
         return (session or script.session(config=config)).run(fetches, feeds)
 
     def gradients():
-        found = dict(enumerate(script.gradients(script.names["ys"])))
-        fetches = {f"gradient {place}": grad for place, grad in found.items() if grad is not None}
+        names = {id(value): name for name, value in script.names.items()}
+        found = zip(script.xs, script.gradients(script.names["ys"]))
+        fetches = {names.get(id(x), x.name): grad for x, grad in found if grad is not None}
         return run(fetches, script.feeds)
 
     def effects():
