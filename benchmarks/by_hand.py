@@ -86,4 +86,5 @@ def numpy_step(model):
                 value -= model.rate * grad
         return loss
 
+    step.parameters = lambda: model.parameters
     return step

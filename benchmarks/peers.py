@@ -74,6 +74,7 @@ def jax_step(model):
         loss, state[:] = compiled(state, *_data(model))
         return float(loss)
 
+    step.parameters = lambda: state[: len(model.parameters)]
     return step
 
 
@@ -98,6 +99,7 @@ def torch_step(model):
         optimizer.step()
         return loss.item()
 
+    step.parameters = lambda: [value.detach().numpy() for value in parameters]
     return step
 
 
@@ -116,4 +118,9 @@ def pytensor_step(model):
     loss = _loss(model, shaped, x, y, *functions)
     updated = [value.astype("float32") for value in _updated(model, state, pytensor.grad(loss, leaves))]
     train = pytensor.function([x, y], loss, updates=list(zip(state, updated)), trust_input=True)
-    return lambda: train(*_data(model))
+
+    def step():
+        return train(*_data(model))
+
+    step.parameters = lambda: [leaf.get_value() for leaf in leaves]
+    return step

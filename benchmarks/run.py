@@ -2,8 +2,9 @@
 
     python benchmarks/run.py --tf1 PYTHON_WITH_TF1 [--peers PYTHON] [WORKLOAD ...]
 
-The sides take turns, each in a process of its own, and must all reach minigraph's loss. It prints Markdown tables of
-minigraph's time and of how many times longer each other side takes, so above 1 means that minigraph is faster.
+The sides take turns, each in a process of its own, and must agree on the loss and, after ten steps, on the variables
+(without the TF1 API, on the parameters alone). It prints Markdown tables of minigraph's time and of how many times
+longer each other side takes, so above 1 means that minigraph is faster.
 """
 
 import argparse
@@ -14,6 +15,7 @@ import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -50,8 +52,22 @@ def one_turn(side, python, names):
     return results
 
 
+def check_variables(sides, names):
+    """Stop unless every side has TensorFlow 1.15.5's variables after ten steps, or minigraph's if it is absent."""
+    reference, faults = "tf1" if "tf1" in sides else "minigraph", []
+    with tempfile.TemporaryDirectory() as folder:
+        for side in sorted(sides, key=lambda side: side != reference):
+            output = timed(sides[side], str(HERE / "variables.py"), side, folder, *names)[0]
+            for name, variables in json.loads(output.splitlines()[-1]).items():
+                if variables:
+                    faults.append(f"{name}: {side} and {reference} differ after ten steps in {', '.join(variables)}")
+    if faults:
+        sys.exit("\n".join(faults))
+
+
 def compare(sides, names, rounds):
     """Print a table, and return how many times longer TensorFlow 1.15.5 took on each workload."""
+    check_variables(sides, names)
     turns = [{side: one_turn(side, python, names) for side, python in sides.items()} for _ in range(rounds)]
     others, ratios = list(sides)[1:], []
     print("\n| Workload | minigraph | " + " | ".join(TITLES[side] for side in others) + " |")
@@ -85,6 +101,8 @@ def main():
     if unknown := set(args.names) - {*main_names, *more_names}:
         parser.error(f"no such workload: {', '.join(unknown)}")
     pair = {"minigraph": sys.executable} | ({"tf1": args.tf1} if args.tf1 else {})
+    if not args.tf1:
+        print("Without --tf1, the variables are not checked against TensorFlow 1.15.5.")
     find = "import importlib.util, sys; print(*[name for name in sys.argv[1:] if importlib.util.find_spec(name)])"
     installed = timed(args.peers, "-c", find, *PEERS.values())[0].split()
     everyone = pair | {"numpy": sys.executable} | {side: args.peers for side in PEERS if PEERS[side] in installed}
