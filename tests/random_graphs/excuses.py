@@ -51,7 +51,7 @@ EXCUSES = {
         Excuse(THEY, "ones|zeros", "must be rank 1 but is rank 2"),
         Excuse(THEY, "matrix_band_part", "'num_upper' of 'MatrixBandPart' Op has type"),
         Excuse(THEY, "ScatterNd", "outermost dimension|Must have updates.shape|rank at least one"),  # a lone index
-        Excuse(THEY, "ScatterNd", "empty output|Requested rank: 0"),
+        Excuse(THEY, "ScatterNd", "at least rank 1 but is rank 0|empty output|Requested rank: 0"),
         Excuse(THEY, "GatherNd", "params is empty"),
         Excuse(THEY, "Diag", "Input must be at least rank 1, got 0"),
         Excuse(THEY, "Where", "Unhandled input dimensions: 0"),
@@ -70,6 +70,7 @@ EXCUSES = {
     ],
     "TensorFlow works out a size from an empty axis, from a constant's values or from a second input": [
         Excuse(LESS, r"^tf.(reshape|tile|matrix_diag_part)\(", r"lost \{0\}"),
+        Excuse(LESS, r"^tf.nn.softmax_cross_entropy", r"^\(None,\)"),
         Excuse(LESS, r"^tf.matrix_set_diag\(", "lost the rank"),
         Excuse(LESS, r"^tf.(arg)?sort\([^<]* <- tf.unique\(", r"^\(None,\)"),
     ],
