@@ -86,18 +86,30 @@ def test_noisy_line(printed):
 def test_insurance(printed):
     text = printed("insurance")
     assert "generated" in text
-    assert numbers(text, "Gradient descent") == approx([3.33305, 31.32056], rel=1e-4)
+    assert numbers(text, "Raw numbers") == approx([3.33305, 31.32056], rel=1e-4)
+    assert "descent crawled" in text
+    assert numbers(text, "Standard units") == approx([3.27896, 33.76271], rel=1e-5)
     assert numbers(text, "Least squares") == approx([3.27896, 33.76271], rel=1e-5)
 
 
-@pytest.mark.parametrize(("x_scale", "x_shift", "y_scale"), [(1e3, 0, 1e6), (1e-6, 0, 1e-30), (1, 1.7e9, 1), (1, 0, 0)])
-def test_insurance_fits_data_on_any_scale(tmp_path, x_scale, x_shift, y_scale):
+@pytest.mark.parametrize(
+    ("x_scale", "x_shift", "y_scale", "outcome"),
+    [
+        (1e3, 0, 1e6, "blew up: each step overshoots"),
+        (1, 1.7e9, 1, "blew up: each step overshoots"),
+        (1, 0, 1e60, "blew up: they are too large for float32"),
+        (1e-6, 0, 1e-30, "crawled"),
+        (1e3, 0, 0, "arrived"),
+    ],
+)
+def test_insurance_fits_data_on_any_scale(tmp_path, x_scale, x_shift, y_scale, outcome):
     x, y = np.array([1.0, 2, 3, 4, 5]) * x_scale + x_shift, np.array([2.0, 5, 5, 9, 9]) * y_scale
     rows = "".join(f"{a};{b}\n".replace(".", ",") for a, b in zip(x, y))
     (tmp_path / "mine.csv").write_text("År $^$;Pris $_$\n" + rows, encoding="utf-8")
     text = python("-m", "minigraph", "tutorial", "insurance", "--csv", "mine.csv", cwd=tmp_path)
     slope = 1.8 * y_scale / x_scale
-    assert numbers(text, "Gradient descent") == approx([slope, y.mean() - slope * x.mean()], rel=1e-3, abs=0)
+    assert f"On the raw numbers, descent {outcome}" in text
+    assert numbers(text, "Standard units") == approx([slope, y.mean() - slope * x.mean()], rel=1e-3, abs=0)
 
 
 def test_iris_learning_rates(printed):

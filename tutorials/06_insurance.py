@@ -35,39 +35,15 @@ n = len(x_data)
 print(f"{n} rows: x is {x_name}, y is {y_name}")
 
 # %% [markdown]
-# A learning rate belongs to a scale. The classic 0.001 suits an x in the tens: with larger numbers the steps
-# overshoot until they reach nan, and with smaller ones they barely move. So we train on any other data in
-# standard units, where each column has mean 0 and deviation 1, and convert the line back afterwards.
-
-# %%
-x_is_classic = abs(x_data.mean()) < 25 and 20 < x_data.std() < 30
-y_is_classic = abs(y_data.mean()) < 150 and 50 < y_data.std() < 150
-
-if x_is_classic and y_is_classic:
-    learning_rate = 0.001
-    x_shift, x_unit, y_shift, y_unit = 0.0, 1.0, 0.0, 1.0
-else:
-    learning_rate = 0.01
-    x_shift, x_unit, y_shift, y_unit = x_data.mean(), x_data.std(), y_data.mean(), y_data.std() or 1.0
-    print(f"This data is on another scale, so training and its log use standard units, at rate {learning_rate}.")
-
-train_X = (x_data - x_shift) / x_unit
-train_Y = (y_data - y_shift) / y_unit
-
-
-def in_original_units(slope, intercept):
-    slope = float(slope) * y_unit / x_unit
-    return slope, float(intercept) * y_unit + y_shift - slope * x_shift
-
-
-# %% [markdown]
 # `"float"` means float32. The float64 arrays that we feed are converted on the way in.
+# The learning rate is a placeholder too, because we will train this one graph twice.
 
 # %%
 tf.reset_default_graph()
 
 X = tf.placeholder("float")
 Y = tf.placeholder("float")
+learning_rate = tf.placeholder("float")
 W = tf.Variable(0.0, name="weight")
 b = tf.Variable(0.0, name="bias")
 
@@ -75,38 +51,95 @@ prediction = tf.add(tf.multiply(X, W), b)
 cost = tf.reduce_sum(tf.pow(prediction - Y, 2)) / (2 * n)
 optimizer = tf.train.GradientDescentOptimizer(learning_rate).minimize(cost)
 
+
+def train(train_X, train_Y, rate, steps):
+    feed = {X: train_X, Y: train_Y, learning_rate: rate}
+    with tf.Session() as sess:
+        sess.run(tf.global_variables_initializer())
+
+        for step in range(1, steps + 1):
+            sess.run(optimizer, feed_dict=feed)
+            if step % 50 == 0:
+                cost_value, W_value, b_value = sess.run([cost, W, b], feed_dict=feed)
+                print(f"step {step:4d}   cost {cost_value:<12.7g}   W {W_value:<12.6g}   b {b_value:.6g}")
+                if not np.isfinite(W_value):
+                    break  # there is no way back from inf or nan
+
+        return float(sess.run(W)), float(sess.run(b))
+
+
+# %% [markdown]
+# First the classic recipe: 5,000 steps at rate 0.001, on the numbers as they are.
+
 # %%
-with tf.Session() as sess:
-    sess.run(tf.global_variables_initializer())
+classic_rate = 0.001
+print(f"On the raw numbers, at rate {classic_rate}:")
+raw_line = train(x_data, y_data, rate=classic_rate, steps=5000)
 
-    for step in range(1, 5001):
-        sess.run(optimizer, feed_dict={X: train_X, Y: train_Y})
-        if step % 50 == 0:
-            cost_value = sess.run(cost, feed_dict={X: train_X, Y: train_Y})
-            print(f"step {step:4d}   cost {cost_value:.5f}   W {sess.run(W):.5f}   b {sess.run(b):.5f}")
+# %% [markdown]
+# A learning rate belongs to a scale. The cost's curvature along W is the mean of x squared, and along b it is 1.
+# Where rate times curvature is above 2, each step overshoots further than the last. Where it is tiny, the steps
+# barely move. In standard units each column has mean 0 and deviation 1, so the curvature is 1 in every direction,
+# and one rate suits every table. We train again in those units, and convert the line back.
 
-    slope, intercept = in_original_units(sess.run(W), sess.run(b))
+# %%
+x_mean, x_unit = x_data.mean(), x_data.std()
+y_mean, y_unit = y_data.mean(), y_data.std() or 1.0
+x_standard = (x_data - x_mean) / x_unit
+y_standard = (y_data - y_mean) / y_unit
 
-best_slope, best_intercept = in_original_units(*np.polyfit(train_X, train_Y, 1))
-print(f"Gradient descent: slope {slope:.6g}, intercept {intercept:.7g}")
-print(f"Least squares:    slope {best_slope:.6g}, intercept {best_intercept:.7g}")
+
+def in_original_units(slope, intercept):
+    slope = slope * y_unit / x_unit
+    return slope, intercept * y_unit + y_mean - slope * x_mean
+
+
+print("In standard units, at rate 0.1:")
+standard_line = in_original_units(*train(x_standard, y_standard, rate=0.1, steps=200))
+best_line = in_original_units(*np.polyfit(x_standard, y_standard, 1))
+
+# %% [markdown]
+# Least squares gives the exact answer, so we can say how the first run went.
 
 # %%
 ends = np.array([x_data.min(), x_data.max()])
+curvature = np.linalg.eigvalsh([[np.mean(x_data**2), x_mean], [x_mean, 1]]).max()  # in the steepest direction
 
+print("Raw numbers:    slope {:.6g}, intercept {:.7g}".format(*raw_line))
+print("Standard units: slope {:.6g}, intercept {:.7g}".format(*standard_line))
+print("Least squares:  slope {:.6g}, intercept {:.7g}".format(*best_line))
+
+if classic_rate * curvature > 2 and raw_line != (0, 0):  # with every y at 0, it starts at the answer
+    outcome, reason = "blew up", f"each step overshoots, unless the rate is below {2 / curvature:.3g}"
+elif not np.isfinite(raw_line).all():
+    outcome, reason = "blew up", "they are too large for float32"
+elif (gap := np.abs(np.polyval(raw_line, ends) - np.polyval(best_line, ends)).max()) > 0.001 * y_unit:
+    outcome, reason = "crawled", f"after 5,000 steps its line is still up to {gap:.3g} from the best one"
+else:
+    outcome, reason = "arrived", f"rate {classic_rate} happens to suit this table"
+print(f"On the raw numbers, descent {outcome}: {reason}.")
+
+# %%
 figure, axes = lesson.subplots()
 axes.plot(x_data, y_data, "o", alpha=0.6, label=source)
-label = f"gradient descent: slope {slope:.4g}, intercept {intercept:.4g}"
-axes.plot(ends, slope * ends + intercept, linewidth=4, label=label)
-label = f"least squares: slope {best_slope:.4g}, intercept {best_intercept:.4g}"
-axes.plot(ends, best_slope * ends + best_intercept, "k--", linewidth=1.5, label=label)
-axes.set_title("5,000 steps of descent beside the exact answer")
+for name, (slope, intercept), style in [
+    ("standard units", standard_line, {"color": "C2", "linewidth": 7, "alpha": 0.5}),
+    ("raw numbers", raw_line, {"color": "C1"}),
+    ("least squares", best_line, {"color": "black", "linestyle": "--", "linewidth": 1.5}),
+]:
+    if name == "raw numbers" and outcome == "blew up":
+        axes.plot([], [], " ", label="raw numbers: no line to draw")
+    else:
+        label = f"{name}: slope {slope:.4g}, intercept {intercept:.4g}"
+        axes.plot(ends, slope * ends + intercept, label=label, **style)
+axes.set_title(f"Descent on the raw numbers {outcome}. Standard units took 200 steps")
 axes.set_xlabel(x_name, parse_math=False)  # a $ in a header is not a formula
 axes.set_ylabel(y_name, parse_math=False)
 axes.legend()
 lesson.show(figure)
 
 # %% [markdown]
-# **What to notice.** On the insurance data the slope is roughly right after a few steps, but the intercept is
-# still creeping up after 5,000. The cost is some 2,000 times more curved in one direction than in the other,
-# and one rate has to serve both. Set `x_is_classic = False` to see how standard units cure that.
+# **What to notice.** On the raw insurance numbers the slope is roughly right after a few steps, but the intercept
+# is still creeping up after 5,000. The cost is some 2,000 times more curved in one direction than in the other,
+# and one rate has to serve both. Multiply `x_data` by 10 and the first run blows up; divide it by 1,000 and the
+# slope hardly moves. The run in standard units stays the same.
