@@ -49,8 +49,6 @@ def test_the_debugger_spells_out_its_symbols(python, tmp_path):
     assert b".T " in python("-m", "minigraph", "debug", "model.py", typed=b"ll\ncontinue\n")
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, file names are always text")
-@pytest.mark.parametrize("python", ["C"], indirect=True)
-def test_a_path_is_printed_as_it_is_in_the_c_locale(python):
-    folder = "日本".encode()
-    assert folder in python("-m", "minigraph", "tutorial", "cost_curve", "--copy", folder)
+def test_a_path_that_the_console_lacks_is_escaped(python, tmp_path):
+    assert b"Copied \\u" in python("-m", "minigraph", "tutorial", "cost_curve", "--copy", "日本")
+    assert (tmp_path / "日本" / "01_cost_curve.py").exists()

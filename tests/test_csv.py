@@ -59,11 +59,18 @@ def test_every_form_gives_the_same_numbers(read, form):
     assert (table.x.tolist(), table.y.tolist()) == (X, Y)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_encodings(read, encoding):
     table = read("Antal skador på året;Utbetalning för bilförsäkring\n" + NORDIC, encoding=encoding)
     assert (table.x_name, table.y.tolist()) == ("Antal skador på året", Y)
     assert read(PLAIN, encoding=encoding).x.tolist() == X
+
+
+def test_other_encodings_keep_their_numbers_or_are_refused(read):
+    table = read("År;Belopp\n" + NORDIC, encoding="cp1252")
+    assert (table.x_name, table.x.tolist(), table.y.tolist()) == ("\ufffdr", X, Y)
+    with pytest.raises(SystemExit, match="Save it as CSV UTF-8"):
+        read(PLAIN, encoding="utf-16")
 
 
 @pytest.mark.parametrize("header", ["X,Y\n", ""])
@@ -82,7 +89,7 @@ def test_a_bad_row_is_refused_with_its_line(read, header, place, row):
         ("", "no row has two numbers"),
         ("X,Y\n", "no row has two numbers"),
         ("X\n1\n2\n", "no row has two numbers"),
-        ("X,Y\nabc,def\n" + PLAIN, "line 2, X: 'abc' is not a number"),
+        ("X,Y\n-,kr\n" + PLAIN, "line 2, X: '-' is not a number"),
         ("X,Y\n3,1\n3,2\n", "two different values of X"),
         ("a,b,c\n1,2,3\n4,5,7\n", r"--columns X Y, from 1 \('a'\), 2 \('b'\), 3 \('c'\)"),
         ("X;Y\n1;1,234\n2;5,678\n", "line 2, Y: '1,234' could be 1234 or 1.234"),
@@ -90,7 +97,7 @@ def test_a_bad_row_is_refused_with_its_line(read, header, place, row):
         ("X;Y\n1;1,5\n2;2.5\n3;3,5\n", "line 3, Y: '2.5' is not a number when the decimal mark is ','"),
         ("region,X,Y\nA,1,2\nB,3,4\nTotal,4,6\n", "line 4 is a summary"),
         ('X,Y,note\n1,2,ok\n3,4,"open\n5,6,ok\n7,8,ok\n', '" on line 3 is not closed'),
-        ("PK\x03\x04\x00\x00\x00\x08\x00\x00\x01\x02" * 20, "not a text file"),
+        ("PK\x03\x04\x00\x00\x00\x08\x00\x00\x01\x02" * 20, "Save it as CSV"),
     ],
 )
 def test_refusals_name_the_cause(read, text, message):

@@ -3,18 +3,17 @@
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import mode
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from minigraph.lessons.cells import is_number, parse_number
-from minigraph.lessons.extra import require
+from minigraph.lessons.cells import is_name, is_number, parse_number
 
-_NO_VALUE = {"na", "n/a", "#n/a", "nan", "null", "none", "inf", "-inf"}
+Rows = dict[int, list[str]]  # the cells of each row, by its line number
 
 
 class Columns(NamedTuple):
@@ -24,167 +23,134 @@ class Columns(NamedTuple):
     y_name: str
 
 
-class _Row(NamedTuple):
-    line: int
-    cells: list[str]  # stripped, without the empty ones at the end
-
-    def cell(self, column: int) -> str:
-        return self.cells[column] if column < len(self.cells) else ""
-
-
 def read_columns(path: str | Path, columns: Sequence[str] | None = None, decimal: str | None = None) -> Columns:
     """Two columns, each chosen by its header or its position from 1. By default, the only two that hold numbers.
 
     Lines that are not data, such as a title, are printed. A file that cannot be read ends the lesson with the reason.
     """
     try:
-        rows, delimiter = _read_rows(Path(path).expanduser())
-        header, data = _split(rows, columns or ["x", "y"])
-        chosen = _choose(header, data, columns)
-        names = [header.cell(column) or f"column {column + 1}" for column in chosen]
-        values = _parse(data, chosen, names, decimal, delimiter)
-        if np.ptp(values[0]) == 0:
-            raise ValueError(f"a line needs two different values of {names[0]}, but there is only {values[0, 0]:g}")
+        text = Path(path).expanduser().read_text("utf-8-sig", errors="replace")
+        delimiter = _find_delimiter(text)
+        rows = _read_rows(text, delimiter)
+        header_line, data = _find_table(rows)
+        for line, cells in rows.items():
+            if line != header_line and line not in data:
+                print(f"Skipped line {line}, which is not data: {delimiter.join(cells)!r}")
+        header, data = _square_up(rows.get(header_line, []), data)
+        names = [cell or f"column {column + 1}" for column, cell in enumerate(header)]
+        chosen = [_position(wanted, names) for wanted in columns] if columns else _numeric_pair(header, names, data)
+        places = [(f"line {line}, {names[i]}", cells[i]) for line, cells in data.items() for i in chosen]
+        x, y = np.reshape(_parse(places, decimal, delimiter), (-1, 2)).T
+        x_name, y_name = (names[column] for column in chosen)
+        if np.ptp(x) == 0:
+            raise ValueError(f"a line needs two different values of {x_name}, but there is only {x[0]:g}")
     except (OSError, ValueError, csv.Error) as error:
         raise SystemExit(f"{path}: {getattr(error, 'strerror', None) or error}") from None
-    used = {row.line for row in [header, *data]}
-    for row in rows:
-        if row.line not in used:
-            print(f"Skipped line {row.line}, which is not data: {delimiter.join(row.cells)!r}")
-    return Columns(values[0], values[1], names[0], names[1])
+    return Columns(x, y, x_name, y_name)
 
 
-def _read_rows(path: Path) -> tuple[list[_Row], str]:
-    """The rows that are not blank, and their delimiter."""
-    require("chardet")
-    import chardet
+def _count_numbers(cells: list[str]) -> int:
+    return sum(is_number(cell.strip()) for cell in cells)
 
-    encoding = chardet.detect(path.read_bytes())["encoding"]
-    if encoding is None:
-        raise ValueError("this is not a text file. In a spreadsheet, save it as CSV")
-    text = path.read_text(encoding)
-    delimiter = _find_delimiter(text)
-    if delimiter == " ":
-        text = re.sub(r"(?m)^ +", "", text)
+
+def _find_delimiter(text: str) -> str:
+    """The first that parts two numbers on most lines of data. A comma comes last: it may be a decimal mark."""
+    lines = [line for line in re.sub(r'"[^"\n]*"', "0", text).split("\n") if re.search(r"\d\D+\d", line)][-100:]
+    for delimiter in ";\t|":
+        if sum(_count_numbers(line.split(delimiter)) >= 2 for line in lines) > len(lines) / 2:
+            return delimiter
+    spaced = [line for line in lines if re.match(r" *[-+]?[\d.]+(,\d+)?([eE][-+]?\d+)? +[-+.\d]", line)]
+    return " " if len(spaced) > len(lines) / 2 else ","
+
+
+def _read_rows(text: str, delimiter: str) -> Rows:
+    """The rows that are not blank, without the empty cells at their ends."""
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    rows, line = [], 1
+    rows, line = {}, 1
     for record in reader:
         cells = [cell.strip() for cell in record]
         while cells and not cells[-1]:
             cells.pop()
-        if any(sum(map(is_number, part.split(delimiter))) >= 2 for cell in cells for part in cell.split("\n")[1:]):
+        if any(_count_numbers(part.split(delimiter)) >= 2 for cell in cells for part in cell.split("\n")[1:]):
             raise ValueError(f'a " on line {line} is not closed, and so takes in the rows below it')
         if cells:
-            rows.append(_Row(line, cells))
+            rows[line] = cells
         line = reader.line_num + 1
-    return rows, delimiter
+    return rows
 
 
-def _find_delimiter(text: str) -> str:
-    """Judge by the lines like data, not by titles. A comma comes last, since it may be a decimal mark."""
-    like_data = [line for line in text.split("\n") if re.search(r"\d\D+\d", line)][-100:]
-    lines = [re.sub(r'"[^"]*"', "0", line).strip(" ") for line in like_data]
-
-    def most_lines_have(pattern: str) -> bool:
-        return 2 * sum(bool(re.search(pattern, line)) for line in lines) > len(lines)
-
-    if marks := [mark for mark in ";\t|" if most_lines_have(re.escape(mark))]:
-        return max(marks, key=lambda mark: sum(is_number(cell.strip()) for line in lines for cell in line.split(mark)))
-    return " " if most_lines_have(r"^[-+]?[\d.]+(,\d+)?([eE][-+]?\d+)? +[-+.\d]") else ","
-
-
-def _is_name(cell: str) -> bool:
-    """Whether a cell reads as words, and not as a mistyped or missing number."""
-    letters, digits = sum(map(str.isalpha, cell)), sum(map(str.isdigit, cell))
-    return cell.lower() not in _NO_VALUE and (cell[:1].isalpha() or letters > digits)
-
-
-def _split(rows: list[_Row], likely_names: Sequence[str]) -> tuple[_Row, list[_Row]]:
-    """The header, which may be empty, and the data. That leaves titles, comments and notes under the table."""
-
-    def has_number(row: _Row) -> bool:
-        return any(map(is_number, row.cells))
-
-    def is_note(row: _Row) -> bool:
-        return any(map(_is_name, row.cells)) and not has_number(row)
-
-    rows = [row for row in rows if not re.match(r"#( |$)|```", row.cells[0])]
-    pairs = [i for i, row in enumerate(rows) if sum(map(is_number, row.cells)) >= 2]
+def _find_table(rows: Rows) -> tuple[int, Rows]:
+    """The header's line, or 0, and the data. That leaves titles, comments and notes under the table."""
+    rows = {line: cells for line, cells in rows.items() if not re.match(r"#( |$)|```", cells[0])}
+    pairs = [line for line, cells in rows.items() if _count_numbers(cells) >= 2]
     if not pairs:
-        raise ValueError("no row has two numbers in it. Separate the columns with commas, semicolons or tabs")
-    usual_width = Counter(len(rows[i].cells) for i in pairs).most_common(1)[0][0]
-    first = next(i for i in pairs if len(rows[i].cells) == usual_width)  # a title can hold numbers too
-    numeric = [column for column, cell in enumerate(rows[first].cells) if is_number(cell)]
-    headers = [
-        i
-        for i, row in enumerate(rows[:first])
-        if not has_number(row) and sum(_is_name(row.cell(column)) for column in numeric) >= 2
-    ]
-    named = [i for i in headers if {name.lower() for name in likely_names} <= set(map(str.lower, rows[i].cells))]
-    headers = named or headers
+        raise ValueError("no row has two numbers in it. Save it as CSV UTF-8, with commas, semicolons or tabs")
+    width = mode(len(rows[line]) for line in pairs)
+    first = next(line for line in pairs if len(rows[line]) == width)  # a title can hold numbers too
+    words = {line for line, cells in rows.items() if any(map(is_name, cells)) and not _count_numbers(cells)}
+
+    def names_two_columns(line: int) -> bool:
+        return sum(is_name(above) and is_number(below) for above, below in zip(rows[line], rows[first])) >= 2
+
+    header = max((line for line in words if line < first and names_two_columns(line)), default=0)
     # Under a header, every row must be data. Without one, the data starts where the words end.
-    start = headers[-1] + 1 if headers else next(i for i, row in enumerate(rows) if i == first or not is_note(row))
-    stop = len(rows)
-    while len(rows[stop - 1].cells) == 1 and " " in rows[stop - 1].cells[0] and is_note(rows[stop - 1]):
-        stop -= 1
-    header, data = rows[headers[-1]] if headers else _Row(0, []), rows[start:stop]
-    width = len(header.cells) or usual_width
-    for row in data:
-        if len(row.cells) > width:
+    start = header + 1 if header else min(rows.keys() - words)
+    sentences = {line for line in words if len(rows[line]) == 1 and " " in rows[line][0]}
+    last = max(rows.keys() - sentences)
+    if any(re.fullmatch(r"(?i)((grand )?totals?|sum|mean|average):?", cell) for cell in rows[last]):
+        raise ValueError(f"line {last} is a summary, {rows[last]}, not an observation. Delete it")
+    return header, {line: cells for line, cells in rows.items() if start <= line <= last}
+
+
+def _square_up(header: list[str], data: Rows) -> tuple[list[str], Rows]:
+    """Give the header and every row the same number of cells."""
+    width = len(header) or mode(len(cells) for cells in data.values() if _count_numbers(cells) >= 2)
+    for line, cells in data.items():
+        if len(cells) > width:
             raise ValueError(
-                f"line {row.line} has {len(row.cells)} cells, {row.cells}, but the table has {width} columns. "
+                f"line {line} has {len(cells)} cells, {cells}, but the table has {width} columns. "
                 "Numbers with a decimal comma need quotes around them, or semicolons between them"
             )
-    if any(re.fullmatch(r"(?i)((grand )?totals?|sum|mean|average):?", cell) for cell in data[-1].cells):
-        raise ValueError(f"line {data[-1].line} is a summary, {data[-1].cells}, not an observation. Delete it")
-    return header, data
+    return header or [""] * width, {line: cells + [""] * (width - len(cells)) for line, cells in data.items()}
 
 
-def _choose(header: _Row, data: list[_Row], wanted: Sequence[str] | None) -> list[int]:
-    width = max(len(row.cells) for row in [header, *data])
-    offer = ", ".join(f"{column + 1} ({header.cell(column) or data[0].cell(column)!r})" for column in range(width))
+def _offer(names: list[str]) -> str:
+    return ", ".join(f"{column + 1} ({name!r})" for column, name in enumerate(names))
 
-    def position(name: str) -> int:
-        matches = [column for column, cell in enumerate(header.cells) if cell == name]
-        matches = matches or [column for column, cell in enumerate(header.cells) if cell.lower() == name.lower()]
-        matches = matches or [column for column in range(width) if str(column + 1) == name]
-        if len(matches) != 1:
-            raise ValueError(f"there is {'more than one' if matches else 'no'} column {name!r}. Choose from {offer}")
-        return matches[0]
 
-    if wanted:
-        return [position(name) for name in wanted]
-    numeric = [column for column in range(width) if any(is_number(row.cell(column)) for row in data)]
-    if len(numeric) > 2 and header.cells and not header.cells[numeric[0]]:
+def _position(wanted: str, names: list[str]) -> int:
+    matches = (
+        [column for column, name in enumerate(names) if name == wanted]
+        or [column for column, name in enumerate(names) if name.lower() == wanted.lower()]
+        or [column for column in range(len(names)) if str(column + 1) == wanted]
+    )
+    if len(matches) != 1:
+        raise ValueError(f"{'more than one' if matches else 'no'} column {wanted!r}. Choose from {_offer(names)}")
+    return matches[0]
+
+
+def _numeric_pair(header: list[str], names: list[str], data: Rows) -> list[int]:
+    numeric = [column for column, cells in enumerate(zip(*data.values())) if any(map(is_number, cells))]
+    if len(numeric) > 2 and any(header) and not header[numeric[0]]:
         del numeric[0]  # the row numbers that pandas and R write, under an empty header
     if len(numeric) != 2:
-        raise ValueError(f"{len(numeric)} columns hold numbers. Pick two with --columns X Y, from {offer}")
-    return numeric[::-1] if [header.cell(column).lower() for column in numeric] == ["y", "x"] else numeric
+        raise ValueError(f"{len(numeric)} columns hold numbers. Pick two with --columns X Y, from {_offer(names)}")
+    return numeric[::-1] if [header[column].lower() for column in numeric] == ["y", "x"] else numeric
 
 
-def _parse(
-    data: list[_Row], chosen: list[int], names: list[str], decimal: str | None, delimiter: str
-) -> NDArray[np.float64]:
-    """The chosen columns, with the one decimal mark that suits all of their cells."""
-    cells = [row.cell(column) for row in data for column in chosen]
-
-    def describe(index: int) -> str:
-        return f"line {data[index // 2].line}, {names[index % 2]}: {cells[index]!r}"
-
-    readings = {mark: [parse_number(cell, mark) for cell in cells] for mark in decimal or ".,"}
+def _parse(places: list[tuple[str, str]], decimal: str | None, delimiter: str) -> list[float]:
+    """The value of each (place, cell), with the one decimal mark that suits them all."""
+    readings = {mark: [parse_number(cell, mark) for _, cell in places] for mark in decimal or ".,"}
     mark = min(readings, key=lambda mark: readings[mark].count(None))
-    values = readings[mark]
-    if None in values:
-        index = values.index(None)
-        reason = f" when the decimal mark is {mark!r}" if is_number(cells[index]) else ""
-        raise ValueError(f"{describe(index)} is not a number{reason}. Correct the cell or delete the row")
-    other = readings.get(",", values)
-    if None not in other and other != values:
-        index = next(i for i, (one, another) in enumerate(zip(values, other)) if one != another)
-        # 1.234 is taken at face value, except between semicolons, where the decimal comma is at home.
-        if delimiter == ";" or any("," in cell for cell in cells):
-            raise ValueError(
-                f"{describe(index)} could be {values[index]:g} or {other[index]:g}. "
-                "Give the decimal mark with --decimal . or --decimal ,"
-            )
-    return np.array(values, np.float64).reshape(-1, 2).T
+    other_reading = readings.get(",", readings[mark])
+    # 1.234 is taken at face value, except between semicolons, where the decimal comma is at home.
+    in_doubt = None not in other_reading and (delimiter == ";" or any("," in cell for _, cell in places))
+    values = []
+    for (place, cell), value, other in zip(places, readings[mark], other_reading):
+        if value is None:
+            reason = f" when the decimal mark is {mark!r}" if is_number(cell) else ""
+            raise ValueError(f"{place}: {cell!r} is not a number{reason}. Correct the cell or delete the row")
+        if in_doubt and value != other:
+            raise ValueError(f"{place}: {cell!r} could be {value:g} or {other:g}. Give --decimal . or --decimal ,")
+        values.append(value)
+    return values
