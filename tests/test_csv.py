@@ -59,18 +59,11 @@ def test_every_form_gives_the_same_numbers(read, form):
     assert (table.x.tolist(), table.y.tolist()) == (X, Y)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_encodings(read, encoding):
     table = read("Antal skador på året;Utbetalning för bilförsäkring\n" + NORDIC, encoding=encoding)
     assert (table.x_name, table.y.tolist()) == ("Antal skador på året", Y)
     assert read(PLAIN, encoding=encoding).x.tolist() == X
-
-
-def test_other_encodings_keep_their_numbers_or_are_refused(read):
-    table = read("År;Belopp\n" + NORDIC, encoding="cp1252")
-    assert (table.x_name, table.x.tolist(), table.y.tolist()) == ("\ufffdr", X, Y)
-    with pytest.raises(SystemExit, match="Save it as CSV UTF-8"):
-        read(PLAIN, encoding="utf-16")
 
 
 @pytest.mark.parametrize("header", ["X,Y\n", ""])

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minigraph.lessons.cells import is_name, is_number, parse_number
+from minigraph.lessons.extra import require
 
 Rows = dict[int, list[str]]  # the cells of each row, by its line number
 
@@ -28,8 +29,12 @@ def read_columns(path: str | Path, columns: Sequence[str] | None = None, decimal
 
     Lines that are not data, such as a title, are printed. A file that cannot be read ends the lesson with the reason.
     """
+    require("chardet")
+    import chardet
+
     try:
-        text = Path(path).expanduser().read_text("utf-8-sig", errors="replace")
+        file = Path(path).expanduser()
+        text = file.read_text(chardet.detect(file.read_bytes())["encoding"] or "utf-8", errors="replace")
         delimiter = _find_delimiter(text)
         rows = _read_rows(text, delimiter)
         header_line, data = _find_table(rows)
@@ -84,7 +89,7 @@ def _find_table(rows: Rows) -> tuple[int, Rows]:
     rows = {line: cells for line, cells in rows.items() if not re.match(r"#( |$)|```", cells[0])}
     pairs = [line for line, cells in rows.items() if _count_numbers(cells) >= 2]
     if not pairs:
-        raise ValueError("no row has two numbers in it. Save it as CSV UTF-8, with commas, semicolons or tabs")
+        raise ValueError("no row has two numbers in it. Save it as CSV, with commas, semicolons or tabs")
     width = mode(len(rows[line]) for line in pairs)
     first = next(line for line in pairs if len(rows[line]) == width)  # a title can hold numbers too
     words = {line for line, cells in rows.items() if any(map(is_name, cells)) and not _count_numbers(cells)}
