@@ -6,10 +6,11 @@ from typing import Any
 
 import minigraph as tf
 from minigraph.graph import dims
-from minigraph.graph.operand import Operand, TensorLike
+from minigraph.graph.operand import TensorLike
 from minigraph.graph.scopes import GraphKeys
 from minigraph.graph.tensor import Tensor
 from minigraph.namespace import publish
+from minigraph.ops.node_counts import count_extra
 from minigraph.ops.rules import either_spelling, require
 from minigraph.ops.weighting import broadcast_weights, checked_weights, lined_up, without_extra_axis
 
@@ -52,7 +53,7 @@ def compute_weighted_loss(
     Reduction.validate(reduction)
     with tf.name_scope(scope, "weighted_loss", [losses, weights]):
         given = tf.convert_to_tensor(losses)
-        given.graph.skip_nodes(not isinstance(weights, Operand))  # TensorFlow converts them twice
+        count_extra("weighted_loss", weights)
         losses = tf.cast(given, tf.float32)
         weights = checked_weights(tf.cast(weights, tf.float32), losses)
         loss = tf.multiply(losses, weights)
@@ -234,7 +235,7 @@ def sparse_softmax_cross_entropy(
     with tf.name_scope(scope, "sparse_softmax_cross_entropy_loss", [logits, labels]) as name:
         labels, logits = lined_up(labels, logits, fewer_axes=1)
         weights = without_extra_axis(weights, labels)
-        labels.graph.skip_nodes(3 * (labels.dims is None))  # TensorFlow compares their ranks in the graph
+        count_extra("sparse_softmax_loss", labels)
         losses = tf.nn.sparse_softmax_cross_entropy_with_logits(labels=labels, logits=logits, name="xentropy")
         return compute_weighted_loss(losses, weights, name, loss_collection, reduction)
 

@@ -12,7 +12,8 @@ from minigraph.layers.normalization import normalization_layer, normalized
 from minigraph.layers.parts import ONES, ZEROS, Regularizer, Weight, check_layout, settled, size_of_axis
 from minigraph.layers.plain import dropped, pooled
 from minigraph.layers.weighted import affine, convolved
-from minigraph.ops.composing import counted_as, known_rank, refuse
+from minigraph.ops.composing import known_rank, refuse
+from minigraph.ops.node_counts import counted_as
 
 _XAVIER = xavier_initializer()
 
@@ -193,9 +194,8 @@ def batch_norm(
         sizes, at_once = [size_of_axis(x, -1)], updates_collections is None
         beta, gamma = (part.variable(x, sizes) if part else None for part in pair[::-1])
         averages = [part.variable(x, sizes) for part in moving]
-        nodes = {False: 1, True: 11 + at_once, None: 41}[known]
         name = {False: "FusedBatchNormV3", True: "Identity", None: "cond_1/Merge"}[known]
-        with counted_as(nodes + (not center) + (not scale) + 4 * (rank == 2)):
+        with counted_as("contrib_batch_norm", known, gamma, beta, rank, at_once):
             y, updates = normalized(x, [rank - 1], gamma, beta, averages, is_training, decay, epsilon, fused)
             with tf.control_dependencies(updates if at_once else []):
                 y = tf.identity(y, "Reshape_1" if rank == 2 else name)

@@ -10,6 +10,7 @@ from minigraph.graph.opdef import OpDef, Spec, Write
 from minigraph.graph.operand import Operand, TensorLike
 from minigraph.graph.tensor import Operation, Tensor, ancestors
 from minigraph.ops.basic import constant, identity
+from minigraph.ops.node_counts import count_extra
 
 
 def as_value(value: TensorLike, dtype: dtypes.DType | None = None) -> Tensor:
@@ -45,7 +46,7 @@ def separate_outputs(op: Operation) -> list[Tensor]:
     """To wait for a tensor is to wait for its op. That must not run the writes behind the op's other outputs."""
     if not op.writes or len(op.outputs) == 1:
         return list(op.outputs)
-    op.graph.skip_nodes(-len(op.outputs))
+    count_extra("separate_outputs", op)
     return [identity(output) for output in op.outputs]
 
 

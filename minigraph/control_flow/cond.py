@@ -18,6 +18,7 @@ from minigraph.graph.tensor import Operation, Tensor
 from minigraph.ops.basic import cast
 from minigraph.ops.creation import zeros_like
 from minigraph.ops.indexed_slices import Gradient, IndexedSlices
+from minigraph.ops.node_counts import count_extra
 from minigraph.ops.rules import either_spelling, require
 from minigraph.ops.sparse import as_sparse, index_dtype, joined
 
@@ -142,7 +143,7 @@ def cond(
         raise TypeError("pred is a Python bool, so use a Python `if`. Note that == on tensors is not tf.equal.")
     with name_scope(name, "cond", [pred]) as scope:
         pred = as_value(pred)
-        pred.graph.skip_nodes(4)  # TensorFlow's Switch and its Identity nodes
+        count_extra("cond_start")
         blocks, results, leaves = [Block(pred.graph), Block(pred.graph)], list[Any](), list[list[Gradient]]()
         for block, function in zip(blocks, functions):
             with block.building():
@@ -154,5 +155,5 @@ def cond(
                 flat = nest.flatten_like(results[0], result)
                 leaves.append([leaf if isinstance(leaf, IndexedSlices) else as_value(leaf) for leaf in flat])
         outputs = _build_if(pred, blocks, leaves, scope)
-        pred.graph.skip_nodes(len(blocks[0].owner.outputs) - 1)  # a Merge for each output
+        count_extra("cond_end", blocks[0].owner)
         return nest.pack(results[0], outputs)

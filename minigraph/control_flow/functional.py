@@ -14,6 +14,7 @@ from minigraph.graph.tensor import Tensor
 from minigraph.graph.tensor_shape import as_dims
 from minigraph.ops.basic import stop_gradient
 from minigraph.ops.joining import concat
+from minigraph.ops.node_counts import count_extra
 from minigraph.ops.rules import require
 from minigraph.ops.shaping import reshape, shape
 
@@ -70,7 +71,7 @@ def while_loop(
         test, turn = Block(graph), Block(graph)
         with test.building():
             state = add_parameters(test, specs, "state")
-            graph.skip_nodes(len(start))  # here and below, TensorFlow's Enter, Merge, Switch and so on
+            count_extra("while_test", *start)
             proceed = as_value(cond(*nest.pack(loop_vars, state)))
             if proceed.dtype is not dtypes.bool:
                 raise TypeError(f"A loop's cond must give a bool, not {proceed.dtype.name}.")
@@ -78,15 +79,14 @@ def while_loop(
             test.finish([proceed if maximum_iterations is None else (state[-1] < limit) & proceed])
         with turn.building():
             state = add_parameters(turn, specs, "state")
-            graph.skip_nodes(len(start) + 1)
+            count_extra("while_body", *start)
             returned = body(*nest.pack(loop_vars, state))
             if not isinstance(returned, list | tuple) or (len(loop_vars) == 1 and len(returned) != 1):
                 returned = [returned]
             turn.finish(_next_state(loop_vars, returned, state) + [counter + 1 for counter in state[count:]])
         test.required_results, test.gives_outputs, turn.required_results = 1, False, len(start)
         op = build_owner(WHILE, start, scope, cond=test, body=turn, count=len(start))
-        shared = test.captures.keys() & turn.captures.keys()  # TensorFlow's test and body are one block
-        graph.skip_nodes(2 * len(start) - 1 - len(shared) - (0 if back_prop else count))
+        count_extra("while_end", test, turn, start, count, back_prop)
 
         result = _finished(loop_vars, separate_outputs(op)[:count], back_prop)
         if not hasattr(result, "_fields"):  # as in TensorFlow, the body decides between a list and a tuple

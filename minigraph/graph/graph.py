@@ -67,10 +67,6 @@ class Graph:
         if self.finalized:
             raise RuntimeError("Graph is finalized and cannot be modified. Build every op before calling finalize().")
 
-    def skip_nodes(self, count: int) -> None:
-        """Count nodes that TensorFlow builds here and we do not, because later random ops are seeded by the count."""
-        self.skipped_nodes += count
-
     # Names
 
     def unique_name(self, name: str, mark_as_used: bool = True) -> str:

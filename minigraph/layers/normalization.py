@@ -13,7 +13,8 @@ from minigraph.graph.tensor import Tensor
 from minigraph.layers.parts import ONES, ZEROS, Regularizer, Weight, layer_scope, settled, size_of_axis
 from minigraph.ops.arithmetic import maximum
 from minigraph.ops.basic import cast, identity
-from minigraph.ops.composing import counted_as, known_rank, refuse
+from minigraph.ops.composing import known_rank, refuse
+from minigraph.ops.node_counts import count_extra, counted_as
 from minigraph.ops.rules import require
 from minigraph.ops.shaping import reshape, size
 from minigraph.variables.averages import move_towards
@@ -51,7 +52,7 @@ def normalized(
         return value if value is None or len(axes) > 1 or axes == [len(sizes) - 1] else reshape(value, sizes)
 
     known, remembered = settled(training), [*stored, stored[1]]
-    with counted_as({False: 0, True: 16, None: 48}[known] - 2 * (len(axes) > 1 and known is not False)):
+    with counted_as("batch_norm_statistics", known, axes):
         if known is None:
             mean, variance, to_remember = cond(training, measured, lambda: remembered)
         else:
@@ -82,9 +83,9 @@ def normalization_layer(
     variables: list[Any] = []
     for weight in weights:
         variables.append(weight and weight.variable(x, sizes))
-        x.graph.skip_nodes(fused and not weight)  # the fused op takes a constant in place of a missing variable
+        count_extra("batch_norm_weight", weight, fused)
     gamma, beta, *averages = variables
-    with counted_as({False: 2, True: 14, None: 36}[settled(training)]) if fused else nullcontext():
+    with counted_as("fused_batch_norm", settled(training)) if fused else nullcontext():
         y, updates = normalized(x, axes, gamma, beta, averages, training, momentum, epsilon, fused)
         y = identity(y, "cond/Merge" if settled(training) is None else "FusedBatchNormV3") if fused else y
     for update in updates if trainable else ():

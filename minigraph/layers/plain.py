@@ -9,7 +9,8 @@ from minigraph.graph.operand import TensorLike
 from minigraph.graph.tensor import Tensor
 from minigraph.layers.parts import check_layout, layer_scope, pair, settled
 from minigraph.ops.basic import identity
-from minigraph.ops.composing import counted_as, known_rank
+from minigraph.ops.composing import known_rank
+from minigraph.ops.node_counts import counted_as
 from minigraph.ops.rules import require
 from minigraph.ops.shaping import reshape, shape, transpose
 
@@ -57,7 +58,7 @@ def flatten(inputs: TensorLike, name: str | None = None, data_format: str = "cha
             x = transpose(x, [0, *range(2, rank), 1])
         batch, *rest = x.dims or ()
         width = dims.count(tuple(rest))
-        with counted_as(2 if batch else 8):
+        with counted_as("flatten", batch):
             return reshape(x, [-1, width] if width else [batch or shape(x)[0], -1])
 
 
@@ -68,7 +69,7 @@ def dropped(x: Tensor, rate: TensorLike, noise_shape: TensorLike, seed: int | No
     if (known := settled(training)) is not None:
         return drop() if known else identity(x)
     result = cond(training, drop, lambda: identity(x))
-    with counted_as(0):
+    with counted_as("dropout_layer_result"):
         return identity(result, "cond/Merge")
 
 

@@ -10,10 +10,11 @@ from minigraph.graph.scopes import name_scope
 from minigraph.graph.tensor import Tensor
 from minigraph.layers.parts import ZEROS, Regularizer, Weight, check_layout, layer_scope, pair, penalise, size_of_axis
 from minigraph.ops.basic import cast
-from minigraph.ops.composing import counted_as, known_rank
+from minigraph.ops.composing import known_rank
 from minigraph.ops.contraction import tensordot
 from minigraph.ops.joining import stack
 from minigraph.ops.matmul import matmul
+from minigraph.ops.node_counts import counted_as
 from minigraph.ops.rules import require
 from minigraph.ops.shaping import shape
 
@@ -36,7 +37,7 @@ def convolved(
     require(steps == (1, 1) or gaps == (1, 1), "A convolution can have strides or a dilation rate, but not both.")
     w = kernel.variable(x, [*pair(window, "kernel_size"), size_of_axis(x, -1), int(filters)])
     b = bias and bias.variable(x, [int(filters)])
-    with counted_as(2 if gaps == (1, 1) else 12 + (padding.upper() == "SAME")):
+    with counted_as("conv2d_layer", gaps, padding):
         y = nn.conv2d(x, w, [1, *steps, 1], padding.upper(), dilations=[1, *gaps, 1])
     return y if b is None else nn.bias_add(y, b)
 
@@ -134,7 +135,7 @@ def conv2d_transpose(
         batch, *sides, _ = dims.with_rank(x.dims, 4, "The input of a convolution, [batch, height, width, channels],")
         w = kernel.variable(x, [*window, int(filters), size_of_axis(x, -1)])
         b = bias and bias.variable(x, [int(filters)])
-        with counted_as(28 if valid else 24):
+        with counted_as("conv2d_transpose_layer", valid):
             sizes = shape(x)
             grown = [
                 (sizes[axis] if side is None else side) * step + max(taps - step, 0) * valid

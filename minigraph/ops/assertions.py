@@ -10,7 +10,8 @@ from minigraph.graph.operand import TensorLike
 from minigraph.graph.scopes import name_scope
 from minigraph.graph.tensor import Operation
 from minigraph.ops import logic
-from minigraph.ops.composing import counted_as, like
+from minigraph.ops.composing import like
+from minigraph.ops.node_counts import counted_as
 from minigraph.ops.reductions import reduce_all
 from minigraph.ops.rules import Binary, require
 
@@ -62,7 +63,7 @@ def _asserting(compare: Binary, default_name: str) -> Callable[..., Operation]:
             x = convert_to_tensor(x, name="x")
             y = like(x, y, "y")
             data = [f"{claim} did not hold for every element:", "x =", x, "y =", y] if data is None else data
-            with counted_as(21):
+            with counted_as("assert_comparison"):
                 return Assert(reduce_all(compare(x, y)), [*([message] if message else []), *data], summarize)
 
     function.__doc__ = f"An op that fails unless {claim} for every element."

@@ -1,23 +1,11 @@
 """What the functions that are composed of other ops share."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from minigraph.graph.build import convert_to_tensor
-from minigraph.graph.graph import get_default_graph
 from minigraph.graph.operand import Operand, TensorLike
 from minigraph.graph.tensor import Tensor
 from minigraph.ops.shaping import shape
-
-
-@contextmanager
-def counted_as(nodes: int) -> Iterator[None]:
-    """Whatever is built inside counts as the nodes that TensorFlow builds, because the count seeds later random ops."""
-    graph = get_default_graph()
-    target = len(graph.ops) + graph.skipped_nodes + nodes
-    yield
-    graph.skipped_nodes = target - len(graph.ops)
 
 
 def known_rank(x: Operand, what: str) -> int:

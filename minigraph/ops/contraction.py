@@ -15,10 +15,11 @@ from minigraph.graph.tensor import Tensor
 from minigraph.ops import creation
 from minigraph.ops.arithmetic import multiply
 from minigraph.ops.basic import constant, constant_value
-from minigraph.ops.composing import counted_as, known_rank, like, sizes_of
+from minigraph.ops.composing import known_rank, like, sizes_of
 from minigraph.ops.gathering import gather, unique
 from minigraph.ops.joining import concat
 from minigraph.ops.matmul import matmul
+from minigraph.ops.node_counts import counted_as
 from minigraph.ops.reductions import reduce_prod, reduce_sum
 from minigraph.ops.rules import require
 from minigraph.ops.shaping import expand_dims, rank, reshape, shape, transpose
@@ -66,7 +67,7 @@ def tensordot(a: TensorLike, b: TensorLike, axes: TensorLike, name: str | None =
     with name_scope(name, "Tensordot", [a, b]) as scope:
         x = convert_to_tensor(a, name="a")
         y, (x_axes, y_axes) = like(x, b, "b"), _axis_lists(axes)
-        with counted_as([36, 25, 11][dims.is_full(x.dims) + dims.is_full(y.dims)]):
+        with counted_as("tensordot", x, y):
             (left, rows), (right, columns) = _as_matrix(x, x_axes, False), _as_matrix(y, y_axes, True)
             if x.dims is None or y.dims is None:
                 sizes = concat([convert_to_tensor(part, "int32") for part in (rows, columns)], 0)

@@ -17,6 +17,7 @@ from minigraph.graph.tensor_shape import as_dims
 from minigraph.ops import shaping
 from minigraph.ops.basic import cast, constant
 from minigraph.ops.broadcasting import UNBROADCAST
+from minigraph.ops.node_counts import count_extra
 from minigraph.ops.rules import Gradients, known_int, require, static_shape
 
 
@@ -51,20 +52,13 @@ def _full(number: int, shape: TensorLike, dtype: Any, name: str | None, default_
         try:
             sizes = np.ravel(to_array(shape)).tolist()
         except NoValueYet:
-            if not isinstance(shape, Operand):  # TensorFlow first tries to count the elements
-                dynamic = next(place for place, size in enumerate(shape) if isinstance(size, Operand))
-                shape[dynamic].graph.skip_nodes(_nodes_to_count(shape, dynamic))
+            if not isinstance(shape, Operand):
+                count_extra("zeros_or_ones", *shape)
             vector = convert_to_tensor(shape)
             return fill(vector if vector.dims else shaping.reshape(vector, [-1]), constant(value), scope)
         if math.prod(as_dims(sizes) or ()) < 1000:  # type: ignore[arg-type]
             return constant(value, shape=sizes, name=scope)
         return fill(constant(as_dims(sizes), name="shape_as_tensor"), constant(value), scope)
-
-
-def _nodes_to_count(shape: Any, first_tensor: int) -> int:
-    """A Mul for each size from the first tensor on and a Less, with a constant for each Python number."""
-    factors = [*([1] if first_tensor else []), *shape[first_tensor + 1 :], 1000]
-    return sum(1 if isinstance(factor, Operand) else 2 for factor in factors)
 
 
 def zeros(shape: TensorLike, dtype: Any = dtypes.float32, name: str | None = None) -> Tensor:

@@ -14,9 +14,10 @@ from minigraph.graph.scopes import name_scope
 from minigraph.graph.tensor import Operation, Tensor
 from minigraph.ops import creation
 from minigraph.ops.arithmetic import minimum
-from minigraph.ops.composing import counted_as, refuse
+from minigraph.ops.composing import refuse
 from minigraph.ops.creation import ones, zeros, zeros_like, zeros_of
 from minigraph.ops.joining import concat
+from minigraph.ops.node_counts import counted_as
 from minigraph.ops.reductions import reduce_prod, reduce_sum
 from minigraph.ops.rules import Gradients, require
 from minigraph.ops.shaping import rank, reshape, shape, transpose
@@ -116,7 +117,7 @@ def diag(diagonal: TensorLike, name: str | None = None) -> Tensor:
         x = convert_to_tensor(diagonal, name="diagonal")
         if x.dims is not None and len(x.dims) <= 1:
             return matrix_diag(x, scope)
-        with counted_as(1):
+        with counted_as("diag"):
             result = reshape(matrix_diag(reshape(x, [-1])), concat([shape(x)] * 2, 0), scope)
         result.set_shape(x.dims and x.dims * 2)
         return result
@@ -131,7 +132,7 @@ def diag_part(input: TensorLike, name: str | None = None) -> Tensor:
             require(half and dims.compatible(x.dims[:half], x.dims[half:]), f"tf.diag_part: {x.shape} is not square.")
         if half == 1 and dims.is_full(x.dims):
             return matrix_diag_part(x, scope)
-        with counted_as(1):
+        with counted_as("diag_part"):
             sizes = shape(x)[: rank(x) // 2]
             result = reshape(matrix_diag_part(reshape(x, [reduce_prod(sizes)] * 2)), sizes, scope)
         result.set_shape(x.dims and dims.merge(x.dims[:half], x.dims[half:]))

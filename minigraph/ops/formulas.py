@@ -10,11 +10,12 @@ from minigraph.graph.scopes import name_scope
 from minigraph.graph.tensor import Tensor
 from minigraph.ops.activations import bias_add, relu, softplus
 from minigraph.ops.arithmetic import add, add_n, multiply, negative, realdiv
-from minigraph.ops.composing import counted_as, like
+from minigraph.ops.composing import like
 from minigraph.ops.indexed_slices import in_form_of, values_of
 from minigraph.ops.joining import concat, stack, unstack
 from minigraph.ops.logic import equal, where_v2
 from minigraph.ops.matmul import matmul
+from minigraph.ops.node_counts import counted_as
 from minigraph.ops.rules import either_spelling, require
 
 
@@ -23,7 +24,7 @@ def div_no_nan(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     with name_scope(name, "div_no_nan", [x, y]) as scope:
         x = convert_to_tensor(x, name="x")
         y = like(x, y, "y")
-        with counted_as(1):
+        with counted_as("div_no_nan"):
             is_zero, zero, one = equal(y, 0.0), like(y, 0.0, "zero"), like(y, 1.0, "one")
             return realdiv(where_v2(is_zero, zero, x), where_v2(is_zero, one, y), scope)
 
@@ -56,7 +57,7 @@ def cross(a: TensorLike, b: TensorLike, name: str | None = None) -> Tensor:
         a = convert_to_tensor(a, name="a")
         b = like(a, b, "b")
         dims.merge(a.dims, b.dims)
-        with counted_as(1):
+        with counted_as("cross"):
             (ax, ay, az), (bx, by, bz) = unstack(a, 3, -1), unstack(b, 3, -1)
             return stack([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx], -1, scope)
 
@@ -95,5 +96,5 @@ def weighted_cross_entropy_with_logits(
         x, z = convert_to_tensor(logits, name="logits"), convert_to_tensor(labels, name="labels")
         require(dims.compatible(x.dims, z.dims), f"logits {x.shape} and labels {z.shape} must have the same shape.")
         weight = 1 + (pos_weight - 1) * z
-        with counted_as(12):
+        with counted_as("weighted_cross_entropy"):
             return add((1 - z) * x, weight * softplus(-x), scope)

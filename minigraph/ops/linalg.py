@@ -14,7 +14,7 @@ from minigraph.graph.scopes import name_scope
 from minigraph.graph.tensor import Operation, Tensor
 from minigraph.ops.arithmetic import multiply_no_nan, square
 from minigraph.ops.basic import cast
-from minigraph.ops.composing import counted_as, like
+from minigraph.ops.composing import like
 from minigraph.ops.creation import ones_like, zeros_like
 from minigraph.ops.diagonals import (
     DIAG_PART,
@@ -26,6 +26,7 @@ from minigraph.ops.diagonals import (
     matrix_transpose,
 )
 from minigraph.ops.matmul import matmul
+from minigraph.ops.node_counts import counted_as
 from minigraph.ops.rules import Gradients, require
 from minigraph.ops.shaping import shape
 
@@ -127,7 +128,7 @@ def matrix_triangular_solve(
     with name_scope(name, "MatrixTriangularSolve", [matrix, rhs]) as scope:
         a = convert_to_tensor(matrix, name="matrix")
         b = like(a, rhs, "rhs")
-        with counted_as(1):
+        with counted_as("matrix_triangular_solve"):
             return matrix_solve(matrix_band_part(a, *((-1, 0) if lower else (0, -1))), b, adjoint, scope)
 
 

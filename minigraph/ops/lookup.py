@@ -11,10 +11,11 @@ from minigraph.ops import creation
 from minigraph.ops.arithmetic import maximum, truediv
 from minigraph.ops.basic import cast, constant, identity
 from minigraph.ops.clipping import clip_by_norm
-from minigraph.ops.composing import counted_as, known_rank, refuse
+from minigraph.ops.composing import known_rank, refuse
 from minigraph.ops.gathering import gather, gather_nd, scatter_nd, unsorted_segment_sum
 from minigraph.ops.joining import concat, stack
 from minigraph.ops.logic import equal, where
+from minigraph.ops.node_counts import count_extra, counted_as
 from minigraph.ops.reductions import reduce_max, reduce_prod
 from minigraph.ops.rules import require
 from minigraph.ops.shaping import expand_dims, rank, reshape, shape, squeeze
@@ -61,7 +62,7 @@ def boolean_mask(tensor: TensorLike, mask: TensorLike, name: str = "boolean_mask
             x.dims is None or dims.compatible(x.dims[start:end], mask.dims),
             f"The mask {mask.shape} does not fit the tensor {x.shape} at axis {start}.",
         )
-        with counted_as(27):
+        with counted_as("boolean_mask"):
             if end - start > 1:
                 sizes = shape(x)
                 flat = reshape(x, concat([sizes[:start], [reduce_prod(sizes[start:end])], sizes[end:]], 0))
@@ -84,7 +85,7 @@ def sequence_mask(
             maxlen = maximum(constant(0, longest.dtype), longest)
         maxlen = convert_to_tensor(maxlen)
         places = creation.range(constant(0, maxlen.dtype), maxlen, constant(1, maxlen.dtype), name="Range")
-        places.graph.skip_nodes(lengths.dtype is maxlen.dtype)  # TensorFlow casts even then
+        count_extra("sequence_mask", lengths, maxlen)
         return cast(places < cast(expand_dims(lengths, -1), maxlen.dtype), dtype)
 
 
@@ -104,7 +105,7 @@ def unsorted_segment_mean(
     """Row i of the result is the mean of the rows of `data` whose id is i, or 0 if there are none."""
     with name_scope(name, "UnsortedSegmentMean", [data, segment_ids]):
         x, ids = convert_to_tensor(data), convert_to_tensor(segment_ids)
-        with counted_as(12):
+        with counted_as("unsorted_segment_mean"):
             return _segment_means(x, ids, num_segments, "truediv")
 
 
@@ -112,7 +113,7 @@ def _by_segment(how: Any, data: TensorLike, segment_ids: TensorLike, name: str) 
     with name_scope(name, values=[data, segment_ids]) as scope:
         x, ids = convert_to_tensor(data, name="data"), convert_to_tensor(segment_ids, name="segment_ids")
         dims.with_rank(ids.dims, 1, "segment_ids")
-        with counted_as(1):
+        with counted_as("segment_reduction"):
             result: Tensor = how(x, ids, maximum(reduce_max(ids), -1) + 1, scope)
             return result
 
@@ -133,7 +134,7 @@ def dynamic_partition(
     """Result i holds the rows of `data` whose partition is i."""
     with name_scope(name, "DynamicPartition", [data, partitions]):
         x, ids = convert_to_tensor(data, name="data"), convert_to_tensor(partitions, name="partitions")
-        with counted_as(1):
+        with counted_as("dynamic_partition"):
             ids = gather(creation.range(num_partitions), ids)  # fails for an id out of range
             x = _with_dense_gradient(x)
             return [gather_nd(x, where(equal(ids, part))) for part in range(num_partitions)]
@@ -150,8 +151,7 @@ def confusion_matrix(
     """At [i, j], how many examples of class i were predicted to be of class j."""
     with name_scope(name, "confusion_matrix", [labels, predictions]):
         pair = [convert_to_tensor(labels, name="labels"), convert_to_tensor(predictions, name="predictions")]
-        casts = sum(x.dtype is not dtypes.int64 for x in pair)
-        with counted_as(60 + casts):
+        with counted_as("confusion_matrix", *pair):
             cells = stack([cast(reshape(x, [-1]), dtypes.int64) for x in pair], 1)
             count = reduce_max(cells) + 1 if num_classes is None else cast(num_classes, dtypes.int64)
             amounts = creation.ones_like(cells[:, 0], dtype) if weights is None else cast(weights, dtype)

@@ -15,6 +15,7 @@ from minigraph.graph.scopes import graph_of, name_scope
 from minigraph.graph.tensor import Tensor
 from minigraph.ops.arithmetic import add
 from minigraph.ops.basic import cast
+from minigraph.ops.node_counts import node_count
 from minigraph.ops.philox import BLOCKS_PER_VALUE, Stream, uniforms
 from minigraph.ops.rules import known_int, require, static_shape
 from minigraph.ops.shaping import shape as shape_of
@@ -27,7 +28,7 @@ def _draw(definition: OpDef, *inputs: TensorLike, seed: int | None, name: str | 
     graph, seeds = graph_of(inputs), (0, 0)
     if graph.seed is not None or seed is not None:
         first = 87654321 if graph.seed is None else graph.seed
-        second = len(graph.ops) + graph.skipped_nodes if seed is None else seed
+        second = node_count(graph) if seed is None else seed
         seeds = (int(first) % _LARGEST_SEED, int(second) % _LARGEST_SEED)
         seeds = (0, _LARGEST_SEED) if seeds == (0, 0) else seeds  # (0, 0) means unseeded
     return build(definition, *inputs, name=name, seed=seeds[0], seed2=seeds[1], **attrs)

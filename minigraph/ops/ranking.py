@@ -12,9 +12,10 @@ from minigraph.graph.operand import TensorLike
 from minigraph.graph.scopes import name_scope
 from minigraph.graph.tensor import Operation, Tensor
 from minigraph.ops import creation
-from minigraph.ops.composing import counted_as, known_rank
+from minigraph.ops.composing import known_rank
 from minigraph.ops.gathering import unsorted_segment_sum
 from minigraph.ops.joining import concat
+from minigraph.ops.node_counts import counted_as
 from minigraph.ops.reductions import reduce_prod
 from minigraph.ops.rules import Gradients, known_int, require
 from minigraph.ops.shaping import reshape, shape, size, transpose
@@ -106,7 +107,7 @@ def _ordered(values: TensorLike, axis: int, direction: str, want_indices: bool) 
         place = dims.positive_axis(axis, len(order))
         order[place], order[-1] = order[-1], order[place]
         swap = None if order == sorted(order) else order
-    with counted_as(8 + rising * (2 - want_indices) + (0 if swap is None else 4)):
+    with counted_as("sort", rising, want_indices, swap):
         x = x if swap is None else transpose(x, swap)
         found, indices = top_k(_turned(x) if rising else x, shape(x)[-1])
         result = indices if want_indices else _turned(found) if rising else found

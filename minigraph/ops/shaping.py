@@ -14,6 +14,7 @@ from minigraph.graph.operand import TensorLike
 from minigraph.graph.scopes import name_scope
 from minigraph.graph.tensor import Operation, Tensor
 from minigraph.ops.basic import constant
+from minigraph.ops.node_counts import count_extra
 from minigraph.ops.rules import (
     Gradients,
     either_spelling,
@@ -220,7 +221,7 @@ def transpose(a: TensorLike, perm: TensorLike = None, name: str = "transpose", c
         x = convert_to_tensor(a, name="a")
         if perm is None and x.dims is None:
             perm = build(REVERSED_AXES, x)
-            x.graph.skip_nodes(6)
+            count_extra("transpose_of_unknown_rank")
         elif perm is None:
             perm = list(reversed(range(len(x.dims or ()))))
         return build(TRANSPOSE, x, perm, name=scope)

@@ -18,6 +18,7 @@ from minigraph.ops.creation import zeros_like
 from minigraph.ops.functions import exp, log1p
 from minigraph.ops.gathering import check_indices
 from minigraph.ops.logic import where
+from minigraph.ops.node_counts import count_extra
 from minigraph.ops.reductions import reduce_sum
 from minigraph.ops.rules import Gradients, either_spelling, require
 from minigraph.ops.shaping import expand_dims, reshape, shape
@@ -86,8 +87,7 @@ def _axis(axis: Any, dim: Any) -> int:
 
 def _along(definition: OpDef, logits: TensorLike, axis: int, name: str | None) -> Tensor:
     result = build(definition, logits, name=name, axis=axis)
-    if axis != -1 and axis + 1 != len(result.dims or ()):
-        result.graph.skip_nodes(30 if axis >= 0 else 34)  # TensorFlow transposes there and back
+    count_extra("softmax", result, axis)
     return result
 
 
@@ -170,7 +170,7 @@ def softmax_cross_entropy_with_logits_v2(
     with name_scope(name, "softmax_cross_entropy_with_logits", [logits, labels]) as scope:
         logits = convert_to_tensor(logits, name="logits")
         labels = cast(convert_to_tensor(labels, name="labels"), logits.dtype)
-        logits.graph.skip_nodes(30)  # TensorFlow flattens both to matrices, and reshapes the result
+        count_extra("softmax_cross_entropy")
         return build(CROSS_ENTROPY, logits, labels, name=scope, axis=_axis(axis, dim))
 
 
@@ -240,9 +240,8 @@ def sparse_softmax_cross_entropy_with_logits(
     _by_keyword(_sentinel, labels, logits)
     with name_scope(name, "SparseSoftmaxCrossEntropyWithLogits", [labels, logits]):
         labels, logits = convert_to_tensor(labels), convert_to_tensor(logits)
-        shape(labels)  # TensorFlow builds this node, and more to flatten any other rank to a matrix
-        if len(logits.dims or ()) != 2:
-            logits.graph.skip_nodes(16 if dims.is_full(labels.dims) else 32)
+        shape(labels)  # unused, but scripts that list the graph's ops see it
+        count_extra("sparse_softmax_cross_entropy", labels, logits)
         return build(SPARSE_CROSS_ENTROPY, logits, labels, name=name)
 
 

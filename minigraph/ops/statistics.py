@@ -10,10 +10,11 @@ from minigraph.graph.scopes import name_scope
 from minigraph.graph.tensor import Tensor
 from minigraph.ops.arithmetic import abs, maximum, multiply, pow, realdiv, square, squared_difference
 from minigraph.ops.basic import cast, identity
-from minigraph.ops.composing import counted_as, known_rank
+from minigraph.ops.composing import known_rank
 from minigraph.ops.functions import rsqrt, sqrt
 from minigraph.ops.linalg import svd
 from minigraph.ops.logic import equal
+from minigraph.ops.node_counts import counted_as
 from minigraph.ops.reductions import reduce_max, reduce_mean, reduce_sum
 from minigraph.ops.rules import either_spelling, require
 from minigraph.ops.shaping import expand_dims, invert_permutation, squeeze, transpose
@@ -137,7 +138,7 @@ def local_response_normalization(
     with name_scope(name, "LRN", [input]) as scope:
         x = convert_to_tensor(input, name="input")
         dims.with_rank(x.dims, 4, "The input of tf.nn.lrn")
-        with counted_as(1):
+        with counted_as("lrn"):
             width = 2 * depth_radius
             squares = pad(square(x), [[0, 0]] * 3 + [[depth_radius] * 2])
             first, *rest = [squares[..., start : start - width or None] for start in range(width + 1)]
@@ -148,5 +149,5 @@ def zero_fraction(value: TensorLike, name: str | None = None) -> Tensor:
     """The share of the elements that are zero."""
     with name_scope(name, "zero_fraction", [value]):
         x = convert_to_tensor(value, name="value")
-        with counted_as(32 if x.dims is None else 26):
+        with counted_as("zero_fraction", x):
             return identity(reduce_mean(cast(equal(x, cast(0, x.dtype)), dtypes.float32)), "fraction")

@@ -9,9 +9,9 @@ from minigraph.ops.arithmetic import multiply
 from minigraph.ops.assertions import Assert
 from minigraph.ops.basic import identity
 from minigraph.ops.broadcasting import broadcast_to
-from minigraph.ops.composing import counted_as
 from minigraph.ops.creation import ones_like
 from minigraph.ops.logic import equal, where
+from minigraph.ops.node_counts import count_extra, counted_as
 from minigraph.ops.rules import require
 from minigraph.ops.shaping import rank, reshape, shape, squeeze
 
@@ -26,7 +26,7 @@ def checked_weights(weights: Tensor, values: Tensor) -> Tensor:
     static = values.dims is not None and (
         weights.dims == () or (dims.is_full(weights.dims) and dims.is_full(values.dims))
     )
-    with counted_as(5 if static else 63):
+    with counted_as("checked_weights", static):
         if static or weights.dims == ():
             return weights
         ranks_fit = equal(rank(weights), 0) | equal(rank(weights), rank(values))
@@ -50,7 +50,7 @@ def without_extra_axis(x: TensorLike, other: Tensor, fewer_axes: int = 0) -> Ten
         return squeeze(tensor, [-1]) if extra else tensor
     if tensor.dims is not None and tensor.dims[-1:] not in ((1,), (None,)):
         return tensor
-    with counted_as(10):
+    with counted_as("without_extra_axis"):
         kept = rank(tensor) - where(equal(rank(tensor), rank(other) + (1 - fewer_axes)), 1, 0)
         return reshape(tensor, shape(tensor)[:kept])
 
@@ -58,5 +58,5 @@ def without_extra_axis(x: TensorLike, other: Tensor, fewer_axes: int = 0) -> Ten
 def lined_up(labels: TensorLike, predictions: TensorLike, fewer_axes: int = 0) -> tuple[Tensor, Tensor]:
     """Labels and predictions, where either may have come as a column."""
     labels, predictions = convert_to_tensor(labels), convert_to_tensor(predictions)
-    labels.graph.skip_nodes(3 * (labels.dims is None or predictions.dims is None))
+    count_extra("lined_up", labels, predictions)
     return without_extra_axis(labels, predictions, fewer_axes), without_extra_axis(predictions, labels, -fewer_axes)

@@ -12,6 +12,7 @@ import numpy as np
 from minigraph.graph import errors
 from minigraph.graph.dtypes import as_dtype
 from minigraph.graph.opdef import Array
+from minigraph.ops.node_counts import count_extra
 from minigraph.runtime.session import Session
 from minigraph.storage import archive, files, state
 from minigraph.storage.reader import NewCheckpointReader, list_variables, load_checkpoint, load_variable
@@ -91,10 +92,8 @@ class Saver:
             return
         variables = _by_name(global_variables() if self._var_list is None else self._var_list)
         if variables:
-            # TensorFlow saves with ops. Later names and seeds depend on them, so pretend that they were built.
-            graph = next(iter(variables.values())).graph
-            graph.unique_name(self._name or "save")
-            graph.skip_nodes(11 + len(variables) * (3 if self._reshape else 1) + (9 if self._sharded else 0))
+            next(iter(variables.values())).graph.unique_name(self._name or "save")  # later names depend on it
+            count_extra("saver", *variables.values(), reshape=self._reshape, sharded=self._sharded)
         elif not self._allow_empty:
             raise ValueError("No variables to save. Create the Saver after the variables, and in the same graph.")
         self._variables = variables

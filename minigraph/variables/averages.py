@@ -10,7 +10,7 @@ from minigraph.graph.scopes import GraphKeys, add_to_collection, control_depende
 from minigraph.graph.tensor import Operation, Tensor
 from minigraph.ops.arithmetic import minimum
 from minigraph.ops.basic import cast, group
-from minigraph.ops.composing import counted_as
+from minigraph.ops.node_counts import counted_as
 from minigraph.ops.state import assign_sub
 from minigraph.variables.initializers import zeros_initializer
 from minigraph.variables.sharing import get_variable, variable_scope
@@ -81,7 +81,7 @@ class ExponentialMovingAverage:
             if not isinstance(value, Variable):
                 return Variable(lambda: zeros_initializer()(value.shape, value.dtype), False, name=name + "/")
             add_to_collection(GraphKeys.MOVING_AVERAGE_VARIABLES, value)
-            with counted_as(24):
+            with counted_as("shadow_variable"):
                 return Variable(value.initialized_value(), False, name=name + "/")
 
     def average(self, var: Any) -> Variable | None:
