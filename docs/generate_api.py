@@ -1,13 +1,13 @@
-"""Write docs/api.md and minigraph/__init__.pyi from the code: `python docs/generate_api.py`."""
+"""Write docs/api.md from the code: `python docs/generate_api.py`."""
 
 from pathlib import Path
 from types import ModuleType
 
 import minigraph
-from minigraph.compat.spellings import OLD_NAMES
+from minigraph.compat import v0
+from minigraph.compat.v0 import summaries
 
 PAGE = Path(__file__).with_name("api.md")
-STUB = Path(__file__).parents[1] / "minigraph" / "__init__.pyi"
 NAMESPACES = "nn layers losses metrics train summary math random linalg initializers debugging logging compat"
 
 INTRODUCTION = """# API
@@ -37,29 +37,15 @@ def page() -> str:
     lines += ["\n## Namespaces\n", "| Namespace | Names |", "|---|---|"]
     lines += [_row(f"`tf.{path}`", _names(module)) for path, module in modules.items()]
     lines += ["\n## Older spellings\n", "| Name | Meaning |", "|---|---|"]
-    for name, home in sorted(OLD_NAMES.items()):
-        module, _, target = home.partition(":")
-        meaning = (getattr(minigraph, name).__doc__ or "").partition("\n")[0]
-        lines.append(f"| `tf.{name}` | {f'Now tf.{target}.' if module == 'minigraph' else meaning} |")
+    for name in sorted([*v0.__all__, *summaries.__all__]):
+        thing = getattr(minigraph, name)
+        now = next((other for other in minigraph.__all__ if getattr(minigraph, other) is thing), None)
+        meaning = f"Now tf.{now}." if now else thing.__doc__.splitlines()[0]
+        lines.append(f"| `tf.{name}` | {meaning} |")
     lines.append("| `tf.train.SummaryWriter` | Now tf.summary.FileWriter. |")
     lines.append("\n`tf.concat` and `tf.split` also take the axis first, and `tf.reverse` a Boolean for each axis.\n")
     return "\n".join(lines)
 
 
-def stub() -> str:
-    lines = ["# Written by docs/generate_api.py from __init__.py, for editors and mypy.", "# ruff: noqa", "# fmt: off"]
-    for name, home in sorted((minigraph._HOMES | OLD_NAMES).items(), key=lambda item: item[1]):
-        module, _, target = home.partition(":") if ":" in home else home.rpartition(".")
-        if module == "minigraph" and ":" in home:
-            lines.append(f"{name} = {target}")
-        elif target == name:
-            lines.append(f"from {module} import {name} as {name}")
-        else:
-            lines += [f"from {module} import {target} as _{name}", f"{name} = _{name}"]
-    lines.sort(key=lambda line: " = " in line)
-    return "\n".join([*lines, "__version__: str", "newaxis: None", ""])
-
-
 if __name__ == "__main__":
-    STUB.write_text(stub(), encoding="utf-8")
     PAGE.write_text(page(), encoding="utf-8")

@@ -7,8 +7,8 @@ from importlib import import_module
 from pathlib import Path
 
 from minigraph import __version__
-from minigraph.compat.console import escape_what_stdout_lacks
-from minigraph.compat.launcher import run_script
+from minigraph.compat.alias.console import escape_what_stdout_lacks
+from minigraph.compat.alias.launcher import run_script
 
 # Each command's module, its function there, and its line of help. A command parses its own options.
 _COMMANDS = {

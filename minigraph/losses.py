@@ -4,15 +4,30 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import minigraph as tf
-from minigraph.graph import dims
-from minigraph.graph.operand import TensorLike
-from minigraph.graph.scopes import GraphKeys
-from minigraph.graph.tensor import Tensor
+from minigraph import nn
+from minigraph.core.graph import dims, dtypes
+from minigraph.core.graph.build import convert_to_tensor
+from minigraph.core.graph.collections import GraphKeys
+from minigraph.core.graph.graph import Tensor
+from minigraph.core.graph.operators import TensorLike
+from minigraph.core.graph.scopes import name_scope
+from minigraph.core.ops.arithmetic import add, multiply, subtract
+from minigraph.core.ops.basic import constant
+from minigraph.core.ops.rules import require
+from minigraph.core.ops.shapes import shape
 from minigraph.namespace import publish
-from minigraph.ops.node_counts import count_extra
-from minigraph.ops.rules import either_spelling, require
-from minigraph.ops.weighting import broadcast_weights, checked_weights, lined_up, without_extra_axis
+from minigraph.ops.array.basic import cast, stop_gradient
+from minigraph.ops.array.creation import ones_like, zeros_like
+from minigraph.ops.array.shaping import size
+from minigraph.ops.helpers.node_counts import count_extra
+from minigraph.ops.helpers.rules import either_spelling
+from minigraph.ops.math import arithmetic
+from minigraph.ops.math.arithmetic import add_n, log, minimum, squared_difference
+from minigraph.ops.math.logic import equal, where
+from minigraph.ops.math.reductions import reduce_sum
+from minigraph.ops.nn.composed import div_no_nan
+from minigraph.ops.nn.weighting import broadcast_weights, checked_weights, lined_up, without_extra_axis
+from minigraph.variables.collections import add_to_collection, get_collection
 
 __all__ = [
     "Reduction", "absolute_difference", "add_loss", "compute_weighted_loss", "cosine_distance", "get_losses",
@@ -51,42 +66,42 @@ def compute_weighted_loss(
 ) -> Tensor:
     """Weight and reduce losses of your own."""
     Reduction.validate(reduction)
-    with tf.name_scope(scope, "weighted_loss", [losses, weights]):
-        given = tf.convert_to_tensor(losses)
+    with name_scope(scope, "weighted_loss", [losses, weights]):
+        given = convert_to_tensor(losses)
         count_extra("weighted_loss", weights)
-        losses = tf.cast(given, tf.float32)
-        weights = checked_weights(tf.cast(weights, tf.float32), losses)
-        loss = tf.multiply(losses, weights)
+        losses = cast(given, dtypes.float32)
+        weights = checked_weights(cast(weights, dtypes.float32), losses)
+        loss = multiply(losses, weights)
         if reduction != Reduction.NONE:
-            loss = tf.reduce_sum(loss)
+            loss = reduce_sum(loss)
         if reduction not in (Reduction.NONE, Reduction.SUM):
             divisor = _divisor(losses, weights, reduction)
-            loss = tf.div_no_nan(tf.reduce_sum(loss), divisor, "value")
-        loss = tf.cast(loss, given.dtype)
+            loss = div_no_nan(reduce_sum(loss), divisor, "value")
+        loss = cast(loss, given.dtype)
         add_loss(loss, loss_collection)
         return loss
 
 
 def _divisor(losses: Tensor, weights: Tensor, reduction: str) -> Tensor:
     if reduction == Reduction.MEAN:
-        return tf.reduce_sum(tf.ones_like(losses) * weights)
+        return reduce_sum(ones_like(losses) * weights)
     if reduction == Reduction.SUM_OVER_BATCH_SIZE:
-        with tf.name_scope("num_elements") as scope:
-            return tf.cast(tf.size(losses, scope), losses.dtype)
-    with tf.name_scope("num_present") as scope:
-        present = tf.where(tf.equal(weights, 0.0), tf.zeros_like(weights), tf.ones_like(weights))
-        return tf.reduce_sum(broadcast_weights(present, losses), name=scope)
+        with name_scope("num_elements") as scope:
+            return cast(size(losses, scope), losses.dtype)
+    with name_scope("num_present") as scope:
+        present = where(equal(weights, 0.0), zeros_like(weights), ones_like(weights))
+        return reduce_sum(broadcast_weights(present, losses), name=scope)
 
 
 @contextmanager
 def _compared(
-    labels: TensorLike, guesses: TensorLike, scope: str | None, default_name: str, dtype: Any = tf.float32
+    labels: TensorLike, guesses: TensorLike, scope: str | None, default_name: str, dtype: Any = dtypes.float32
 ) -> Iterator[tuple[Tensor, Tensor, str]]:
     """Open the loss's scope, and give the labels and predictions in one dtype: `dtype`, or else the predictions'."""
     require(labels is not None and guesses is not None, "A loss needs both labels and predictions.")
-    with tf.name_scope(scope, default_name, [guesses, labels]) as name:
-        guesses = tf.cast(guesses, dtype) if dtype else tf.convert_to_tensor(guesses)
-        labels = tf.cast(labels, guesses.dtype)
+    with name_scope(scope, default_name, [guesses, labels]) as name:
+        guesses = cast(guesses, dtype) if dtype else convert_to_tensor(guesses)
+        labels = cast(labels, guesses.dtype)
         require(
             dims.compatible(labels.dims, guesses.dims),
             f"The labels {labels.shape} and the predictions {guesses.shape} must have the same shape.",
@@ -104,7 +119,7 @@ def mean_squared_error(
 ) -> Tensor:
     """(prediction − label)²."""
     with _compared(labels, predictions, scope, "mean_squared_error") as (y, guess, name):
-        return compute_weighted_loss(tf.squared_difference(guess, y), weights, name, loss_collection, reduction)
+        return compute_weighted_loss(squared_difference(guess, y), weights, name, loss_collection, reduction)
 
 
 def absolute_difference(
@@ -117,7 +132,7 @@ def absolute_difference(
 ) -> Tensor:
     """|prediction − label|."""
     with _compared(labels, predictions, scope, "absolute_difference") as (y, guess, name):
-        return compute_weighted_loss(tf.abs(tf.subtract(guess, y)), weights, name, loss_collection, reduction)
+        return compute_weighted_loss(arithmetic.abs(subtract(guess, y)), weights, name, loss_collection, reduction)
 
 
 def huber_loss(
@@ -131,10 +146,10 @@ def huber_loss(
 ) -> Tensor:
     """Half the squared error up to an error of `delta`, and a straight line from there on."""
     with _compared(labels, predictions, scope, "huber_loss") as (y, guess, name):
-        error = tf.abs(tf.subtract(guess, y))
-        near = tf.minimum(error, delta)
-        far = tf.subtract(error, near)
-        losses = tf.add(tf.multiply(tf.constant(0.5), tf.multiply(near, near)), tf.multiply(delta, far))
+        error = arithmetic.abs(subtract(guess, y))
+        near = minimum(error, delta)
+        far = subtract(error, near)
+        losses = add(multiply(constant(0.5), multiply(near, near)), multiply(delta, far))
         return compute_weighted_loss(losses, weights, name, loss_collection, reduction)
 
 
@@ -148,8 +163,8 @@ def hinge_loss(
 ) -> Tensor:
     """max(0, 1 − sign · logit), where the sign is −1 for a label of 0 and 1 for a label of 1."""
     with _compared(labels, logits, scope, "hinge_loss") as (y, score, name):
-        ones = tf.ones_like(y)
-        losses = tf.nn.relu(tf.subtract(ones, tf.multiply(tf.subtract(2 * y, ones), score)))
+        ones = ones_like(y)
+        losses = nn.relu(subtract(ones, multiply(subtract(2 * y, ones), score)))
         return compute_weighted_loss(losses, weights, name, loss_collection, reduction)
 
 
@@ -164,7 +179,7 @@ def log_loss(
 ) -> Tensor:
     """The cross-entropy of predicted probabilities."""
     with _compared(labels, predictions, scope, "log_loss") as (y, p, name):
-        losses = -tf.multiply(y, tf.log(p + epsilon)) - tf.multiply(1 - y, tf.log(1 - p + epsilon))
+        losses = -multiply(y, log(p + epsilon)) - multiply(1 - y, log(1 - p + epsilon))
         return compute_weighted_loss(losses, weights, name, loss_collection, reduction)
 
 
@@ -183,7 +198,7 @@ def cosine_distance(
     require(axis is not None, "cosine_distance needs an axis.")
     with _compared(labels, predictions, scope, "cosine_distance_loss") as (y, guess, name):
         return compute_weighted_loss(
-            1 - tf.reduce_sum(tf.multiply(guess, y), [axis], True), weights, name, loss_collection, reduction
+            1 - reduce_sum(multiply(guess, y), [axis], True), weights, name, loss_collection, reduction
         )
 
 
@@ -200,7 +215,7 @@ def sigmoid_cross_entropy(
     with _compared(multi_class_labels, logits, scope, "sigmoid_cross_entropy_loss", None) as (y, scores, name):
         if label_smoothing > 0:
             y = y * (1 - label_smoothing) + 0.5 * label_smoothing
-        losses = tf.nn.sigmoid_cross_entropy_with_logits(labels=y, logits=scores, name="xentropy")
+        losses = nn.sigmoid_cross_entropy_with_logits(labels=y, logits=scores, name="xentropy")
         return compute_weighted_loss(losses, weights, name, loss_collection, reduction)
 
 
@@ -216,10 +231,10 @@ def softmax_cross_entropy(
     """The cross-entropy of one-hot labels. Smoothing moves the labels toward 1 / the number of classes."""
     with _compared(onehot_labels, logits, scope, "softmax_cross_entropy_loss", None) as (y, scores, name):
         if label_smoothing > 0:
-            share = label_smoothing / tf.cast(tf.shape(y)[-1], y.dtype)
+            share = label_smoothing / cast(shape(y)[-1], y.dtype)
             y = y * (1.0 - label_smoothing) + share
-        y = tf.stop_gradient(y, "labels_stop_gradient")
-        losses = tf.nn.softmax_cross_entropy_with_logits_v2(y, scores, name="xentropy")
+        y = stop_gradient(y, "labels_stop_gradient")
+        losses = nn.softmax_cross_entropy_with_logits_v2(y, scores, name="xentropy")
         return compute_weighted_loss(losses, weights, name, loss_collection, reduction)
 
 
@@ -232,41 +247,41 @@ def sparse_softmax_cross_entropy(
     reduction: str = _DEFAULT,
 ) -> Tensor:
     """The cross-entropy of labels that are class numbers."""
-    with tf.name_scope(scope, "sparse_softmax_cross_entropy_loss", [logits, labels]) as name:
+    with name_scope(scope, "sparse_softmax_cross_entropy_loss", [logits, labels]) as name:
         labels, logits = lined_up(labels, logits, fewer_axes=1)
         weights = without_extra_axis(weights, labels)
         count_extra("sparse_softmax_loss", labels)
-        losses = tf.nn.sparse_softmax_cross_entropy_with_logits(labels=labels, logits=logits, name="xentropy")
+        losses = nn.sparse_softmax_cross_entropy_with_logits(labels=labels, logits=logits, name="xentropy")
         return compute_weighted_loss(losses, weights, name, loss_collection, reduction)
 
 
 def add_loss(loss: Tensor, loss_collection: str | None = GraphKeys.LOSSES) -> None:
     """Count a loss of your own in get_total_loss."""
     if loss_collection:
-        tf.add_to_collection(loss_collection, loss)
+        add_to_collection(loss_collection, loss)
 
 
 def get_losses(scope: str | None = None, loss_collection: str = GraphKeys.LOSSES) -> list[Tensor]:
     """The losses built so far."""
-    return tf.get_collection(loss_collection, scope)
+    return get_collection(loss_collection, scope)
 
 
 def get_regularization_losses(scope: str | None = None) -> list[Tensor]:
     """The penalties that regularizers have built so far."""
-    return tf.get_collection(GraphKeys.REGULARIZATION_LOSSES, scope)
+    return get_collection(GraphKeys.REGULARIZATION_LOSSES, scope)
 
 
 def get_regularization_loss(scope: str | None = None, name: str = "total_regularization_loss") -> Tensor:
     """The sum of the regularizers' penalties."""
     penalties = get_regularization_losses(scope)
-    return tf.add_n(penalties, name) if penalties else tf.constant(0.0)
+    return add_n(penalties, name) if penalties else constant(0.0)
 
 
 def get_total_loss(
     add_regularization_losses: bool = True, name: str = "total_loss", scope: str | None = None
 ) -> Tensor:
     """The sum of the losses and the regularizers' penalties."""
-    return tf.add_n(get_losses(scope) + (get_regularization_losses(scope) if add_regularization_losses else []), name)
+    return add_n(get_losses(scope) + (get_regularization_losses(scope) if add_regularization_losses else []), name)
 
 
 publish(__name__)

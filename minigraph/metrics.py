@@ -5,28 +5,41 @@ Each gives (value, update_op). Run tf.local_variables_initializer() to start, th
 
 from typing import Any
 
-import minigraph as tf
-from minigraph.graph import dims
-from minigraph.graph.operand import TensorLike
-from minigraph.graph.tensor import Tensor
+from minigraph.core.graph import dims, dtypes
+from minigraph.core.graph.collections import GraphKeys
+from minigraph.core.graph.graph import Tensor
+from minigraph.core.graph.operators import TensorLike
+from minigraph.core.ops.arithmetic import multiply
+from minigraph.core.ops.rules import require
+from minigraph.core.ops.state import assign_add
 from minigraph.namespace import publish
-from minigraph.ops.rules import require
-from minigraph.ops.weighting import broadcast_weights, lined_up, without_extra_axis
+from minigraph.ops.array.basic import cast
+from minigraph.ops.array.creation import zeros
+from minigraph.ops.array.shaping import expand_dims, size
+from minigraph.ops.math import arithmetic
+from minigraph.ops.math.arithmetic import maximum, squared_difference
+from minigraph.ops.math.logic import equal
+from minigraph.ops.math.reductions import reduce_sum
+from minigraph.ops.nn.composed import div_no_nan
+from minigraph.ops.nn.weighting import broadcast_weights, lined_up, without_extra_axis
+from minigraph.variables.collections import add_to_collections
+from minigraph.variables.sharing import variable_scope
+from minigraph.variables.variable import Variable
 
 __all__ = ["accuracy", "mean", "mean_absolute_error", "mean_squared_error", "precision", "recall"]
 
 
-def _tally(name: str) -> tf.Variable:
-    keys = [tf.GraphKeys.LOCAL_VARIABLES, tf.GraphKeys.METRIC_VARIABLES]
-    return tf.Variable(lambda: tf.zeros([]), False, keys, name=name)
+def _tally(name: str) -> Variable:
+    keys = [GraphKeys.LOCAL_VARIABLES, GraphKeys.METRIC_VARIABLES]
+    return Variable(lambda: zeros([]), False, keys, name=name)
 
 
 def _spread(weights: TensorLike, values: Tensor) -> Tensor:
     """A weight for each value. The weights may have one axis too many or too few, at the end."""
     given = without_extra_axis(weights, values)
     if given.dims and values.dims and len(given.dims) == len(values.dims) - 1:
-        given = tf.expand_dims(given, [-1])
-    return broadcast_weights(tf.cast(given, tf.float32), values)
+        given = expand_dims(given, [-1])
+    return broadcast_weights(cast(given, dtypes.float32), values)
 
 
 def mean(
@@ -37,19 +50,19 @@ def mean(
     name: str | None = None,
 ) -> tuple[Tensor, Tensor]:
     """The weighted mean of all the values seen."""
-    with tf.variable_scope(name, "mean", [values, weights]):
-        values = tf.cast(values, tf.float32)
+    with variable_scope(name, "mean", [values, weights]):
+        values = cast(values, dtypes.float32)
         total, count = _tally("total"), _tally("count")
         if weights is None:
-            more = tf.cast(tf.size(values), tf.float32)
+            more = cast(size(values), dtypes.float32)
         else:
             weights = _spread(weights, values)
-            values, more = tf.multiply(values, weights), tf.reduce_sum(weights)
-        new_total, new_count = tf.assign_add(total, tf.reduce_sum(values)), tf.assign_add(count, more)
-        value = tf.div_no_nan(total, tf.maximum(count, 0), "value")
-        update = tf.div_no_nan(new_total, tf.maximum(new_count, 0), "update_op")
-        tf.add_to_collections(metrics_collections or (), value)
-        tf.add_to_collections(updates_collections or (), update)
+            values, more = multiply(values, weights), reduce_sum(weights)
+        new_total, new_count = assign_add(total, reduce_sum(values)), assign_add(count, more)
+        value = div_no_nan(total, maximum(count, 0), "value")
+        update = div_no_nan(new_total, maximum(new_count, 0), "update_op")
+        add_to_collections(metrics_collections or (), value)
+        add_to_collections(updates_collections or (), update)
         return value, update
 
 
@@ -69,7 +82,7 @@ def accuracy(
 ) -> tuple[Tensor, Tensor]:
     """How often a prediction equals its label."""
     y, guess = _paired(labels, predictions)
-    right = tf.cast(tf.equal(tf.cast(guess, y.dtype), y), tf.float32)
+    right = cast(equal(cast(guess, y.dtype), y), dtypes.float32)
     return mean(right, weights, metrics_collections, updates_collections, name or "accuracy")
 
 
@@ -83,7 +96,9 @@ def mean_absolute_error(
 ) -> tuple[Tensor, Tensor]:
     """The mean of |prediction − label|."""
     y, guess = _paired(labels, predictions)
-    return mean(tf.abs(guess - y), weights, metrics_collections, updates_collections, name or "mean_absolute_error")
+    return mean(
+        arithmetic.abs(guess - y), weights, metrics_collections, updates_collections, name or "mean_absolute_error"
+    )
 
 
 def mean_squared_error(
@@ -97,13 +112,13 @@ def mean_squared_error(
     """The mean of (prediction − label)²."""
     y, guess = _paired(labels, predictions)
     return mean(
-        tf.squared_difference(y, guess), weights, metrics_collections, updates_collections, name or "mean_squared_error"
+        squared_difference(y, guess), weights, metrics_collections, updates_collections, name or "mean_squared_error"
     )
 
 
 def _among(chosen: Tensor, values: Tensor, weights: TensorLike) -> tuple[Tensor, Tensor]:
     """Values of 0 or 1, with weights that count only the chosen ones."""
-    values, chosen = (tf.cast(tf.cast(flags, tf.bool), tf.float32) for flags in (values, chosen))
+    values, chosen = (cast(cast(flags, dtypes.bool), dtypes.float32) for flags in (values, chosen))
     return values, chosen if weights is None else chosen * _spread(weights, chosen)
 
 

@@ -1,7 +1,7 @@
 """What every public module does about a name that it has not loaded yet, or does not have."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from importlib.machinery import PathFinder
@@ -9,21 +9,22 @@ from importlib.util import find_spec, module_from_spec
 from os.path import dirname, realpath
 from typing import Any
 
+from minigraph.missing import missing
 
-def publish(module_name: str, lazy: Mapping[str, str] | None = None) -> None:
-    """Call at the end of a public module. `lazy` maps a name to "module" or "module:attribute", loaded on first use."""
-    members, lazy = vars(sys.modules[module_name]), lazy or {}
+
+def publish(module_name: str, lazy: Mapping[str, Sequence[str]] | None = None) -> None:
+    """Call at the end of a public module. `lazy` lists, by module, the names to import from it on first use."""
+    members = vars(sys.modules[module_name])
+    homes = {name: home for home, names in (lazy or {}).items() for name in names}
 
     def __dir__() -> list[str]:
-        return sorted({*members, *lazy})
+        return sorted({*members, *homes})
 
     def __getattr__(name: str) -> Any:
-        if name not in lazy:
-            from minigraph.compat.missing import missing
-
-            raise missing(module_name, name, [*members.get("__all__", members), *lazy])
-        module, _, attribute = lazy[name].partition(":")
-        members[name] = getattr(import_module(module), attribute) if attribute else import_module(module)
+        if name not in homes:
+            raise missing(module_name.replace(".compat.contrib", ".contrib"), name, [*members["__all__"], *homes])
+        home = import_module(homes[name])
+        members[name] = vars(home)[name] if name in vars(home) else import_module(f"{homes[name]}.{name}")
         return members[name]
 
     members.update(__dir__=__dir__, __getattr__=__getattr__)
@@ -48,12 +49,3 @@ def own_package(name: str) -> Iterator[None]:
     finally:
         unload()
         sys.modules.update(theirs)
-
-
-def table(homes: Mapping[str, str]) -> dict[str, str]:
-    """Spell out {"ops.linalg": "svd inv=matrix_inverse"} for `publish`. The home "" is minigraph itself."""
-    return {
-        word.partition("=")[0]: f"minigraph.{home}".rstrip(".") + ":" + word.rpartition("=")[2]
-        for home, words in homes.items()
-        for word in words.split()
-    }

@@ -1,34 +1,24 @@
 """`tf.nn`: the ops of neural networks."""
 
-from typing import TYPE_CHECKING
-
-from minigraph.namespace import publish, table
-from minigraph.ops.activations import bias_add, elu, l2_loss, leaky_relu, relu, relu6, selu, softplus, softsign
-from minigraph.ops.functions import sigmoid, tanh
-from minigraph.ops.random import dropout
-from minigraph.ops.softmax import (
-    log_softmax,
-    sigmoid_cross_entropy_with_logits,
-    softmax,
-    softmax_cross_entropy_with_logits,
-    softmax_cross_entropy_with_logits_v2,
-    sparse_softmax_cross_entropy_with_logits,
+# fmt: off
+from minigraph.namespace import publish
+from minigraph.ops.indexing.lookup import embedding_lookup
+from minigraph.ops.indexing.ranking import in_top_k, top_k
+from minigraph.ops.math.clipping import l2_loss
+from minigraph.ops.math.functions import sigmoid, tanh
+from minigraph.ops.nn.activations import bias_add, elu, leaky_relu, relu, relu6, selu, softplus, softsign
+from minigraph.ops.nn.composed import crelu, relu_layer, weighted_cross_entropy_with_logits, xw_plus_b
+from minigraph.ops.nn.convolution import conv2d, conv2d_transpose
+from minigraph.ops.nn.pooling import avg_pool, max_pool
+from minigraph.ops.nn.softmax import (
+    log_softmax, sigmoid_cross_entropy_with_logits, softmax, softmax_cross_entropy_with_logits,
+    softmax_cross_entropy_with_logits_v2, sparse_softmax_cross_entropy_with_logits,
 )
-
-if TYPE_CHECKING:  # at run time these load on first use
-    from minigraph.ops.convolution import conv2d, conv2d_transpose
-    from minigraph.ops.formulas import crelu, relu_layer, weighted_cross_entropy_with_logits, xw_plus_b
-    from minigraph.ops.lookup import embedding_lookup
-    from minigraph.ops.pooling import avg_pool, max_pool
-    from minigraph.ops.ranking import in_top_k, top_k
-    from minigraph.ops.statistics import (
-        batch_normalization,
-        l2_normalize,
-        local_response_normalization,
-        moments,
-        zero_fraction,
-    )
-    from minigraph.ops.statistics import local_response_normalization as lrn
+from minigraph.ops.nn.statistics import (
+    batch_normalization, l2_normalize, local_response_normalization, local_response_normalization as lrn, moments,
+    zero_fraction,
+)
+from minigraph.ops.random.drawing import dropout
 
 __all__ = [
     "avg_pool", "batch_normalization", "bias_add", "conv2d", "conv2d_transpose", "crelu", "dropout", "elu",
@@ -37,16 +27,6 @@ __all__ = [
     "sigmoid_cross_entropy_with_logits", "softmax", "softmax_cross_entropy_with_logits",
     "softmax_cross_entropy_with_logits_v2", "softplus", "softsign", "sparse_softmax_cross_entropy_with_logits", "tanh",
     "top_k", "weighted_cross_entropy_with_logits", "xw_plus_b", "zero_fraction",
-]  # fmt: skip
+]
 
-_LATER = {
-    "ops.convolution": "conv2d conv2d_transpose",
-    "ops.formulas": "crelu relu_layer weighted_cross_entropy_with_logits xw_plus_b",
-    "ops.lookup": "embedding_lookup",
-    "ops.pooling": "avg_pool max_pool",
-    "ops.ranking": "in_top_k top_k",
-    "ops.statistics": "batch_normalization l2_normalize local_response_normalization "
-    "lrn=local_response_normalization moments zero_fraction",
-}
-
-publish(__name__, table(_LATER))
+publish(__name__)

@@ -4,17 +4,20 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from minigraph.graph import dtypes
-from minigraph.graph.build import build
-from minigraph.graph.dtypes import NUMBER, Kind
-from minigraph.graph.opdef import OpDef, Spec, not_differentiable
-from minigraph.graph.operand import TensorLike
-from minigraph.graph.scopes import GraphKeys, get_collection, name_scope
-from minigraph.graph.tensor import Tensor
+from minigraph.core.graph import dtypes
+from minigraph.core.graph.build import build
+from minigraph.core.graph.collections import GraphKeys
+from minigraph.core.graph.dtypes import NUMBER, Kind
+from minigraph.core.graph.graph import Tensor
+from minigraph.core.graph.opdef import OpDef, Spec, not_differentiable
+from minigraph.core.graph.operators import TensorLike
+from minigraph.core.graph.scopes import name_scope
 from minigraph.namespace import publish
+from minigraph.ops.helpers.traits import FRESH
 from minigraph.storage import summaries
 from minigraph.storage.events import FileWriter
 from minigraph.storage.protos import Event, HistogramProto, SessionLog, Summary
+from minigraph.variables.collections import get_collection
 
 __all__ = [
     "Event",
@@ -29,6 +32,8 @@ __all__ = [
     "scalar",
 ]
 
+SummaryWriter = FileWriter  # TensorFlow 0.x had it in tf.train
+
 _STRING = Kind("a string", frozenset({dtypes.string}))
 _PIXEL = Kind("floating point or uint8", dtypes.FLOAT.allowed | {dtypes.uint8})
 
@@ -38,7 +43,7 @@ def _one_string(*inputs: Spec, **attrs: Any) -> Spec:
 
 
 def _summary_op(type: str, kernel: Any, inputs: dict[str, Kind]) -> OpDef:
-    return OpDef(type, kernel, _one_string, not_differentiable, inputs, fresh=True)
+    return OpDef(type, kernel, _one_string, not_differentiable, inputs, traits=FRESH)
 
 
 SCALAR = _summary_op("ScalarSummary", summaries.scalar, {"tags": _STRING, "values": NUMBER})

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from minigraph.namespace import own_package, publish
+from minigraph.variables.averages import ExponentialMovingAverage
 from minigraph.variables.global_step import create_global_step, get_global_step, get_or_create_global_step, global_step
 
 with own_package("optim"):
@@ -33,7 +34,6 @@ if TYPE_CHECKING:  # at run time these load on first use
         load_checkpoint,
         load_variable,
     )
-    from minigraph.variables.averages import ExponentialMovingAverage
 
 __all__ = [
     "AdadeltaOptimizer", "AdagradOptimizer", "AdamOptimizer", "ExponentialMovingAverage", "GradientDescentOptimizer",
@@ -46,9 +46,8 @@ __all__ = [
 publish(
     __name__,
     {
-        **{name: f"minigraph.storage.saver:{name}" for name in __all__ if name not in globals()},
-        "ExponentialMovingAverage": "minigraph.variables.averages:ExponentialMovingAverage",
-        "summary_iterator": "minigraph.storage.events:summary_iterator",
-        "SummaryWriter": "minigraph.summary:FileWriter",  # TensorFlow 0.x
+        "minigraph.storage.saver": [name for name in __all__ if name not in {*globals(), "summary_iterator"}],
+        "minigraph.storage.events": ["summary_iterator"],
+        "minigraph.summary": ["SummaryWriter"],
     },
 )

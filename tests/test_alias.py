@@ -10,7 +10,7 @@ import pytest
 
 import minigraph
 from minigraph.compat import alias, mnist
-from minigraph.compat.missing import _ADVICE, missing
+from minigraph.missing import _ADVICE, missing
 
 
 @pytest.fixture

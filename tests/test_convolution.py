@@ -8,8 +8,8 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import minigraph as tf
-from minigraph.ops.convolution import conv2d, conv2d_transpose
-from minigraph.ops.pooling import avg_pool, max_pool
+from minigraph.ops.nn.convolution import conv2d, conv2d_transpose
+from minigraph.ops.nn.pooling import avg_pool, max_pool
 
 examples = settings(max_examples=150, deadline=None, derandomize=True, database=None)
 dtypes = st.sampled_from([np.float32, np.float64])

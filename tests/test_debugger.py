@@ -12,11 +12,12 @@ import pytest
 from file_names import needs_utf8_names
 
 import minigraph as tf
-from minigraph import autodiff, debug
+from minigraph import debug
+from minigraph.core import autodiff
+from minigraph.core.graph.build import build
+from minigraph.core.graph.opdef import OpDef
+from minigraph.core.run.session import Session
 from minigraph.debug import stops
-from minigraph.graph.build import build
-from minigraph.graph.opdef import OpDef
-from minigraph.runtime.session import Session
 
 
 @pytest.fixture(autouse=True)

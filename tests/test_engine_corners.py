@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import minigraph as tf
-from minigraph.graph.collector import collector_paused
-from minigraph.graph.tensor import ancestors
+from minigraph.core.graph.graph import ancestors
+from minigraph.fast.collector import collector_paused
 
 
 @pytest.mark.parametrize("runs", [1, 4])
@@ -19,7 +19,7 @@ def test_closing_a_session_frees_its_variables_at_once(runs):
     sess.run(v.initializer)
     for _ in range(runs):
         sess.run(step)
-    value = weakref.ref(sess.states[v.op].value)
+    value = weakref.ref(sess.resources[v.op].value)
     with collector_paused():
         sess.close()
         assert value() is None

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import minigraph as tf
-from minigraph.runtime.program import Program
+from minigraph.fast.program import Program
 
 
 def values(*shape, dtype="float32"):

@@ -15,8 +15,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import minigraph as tf
-from minigraph.compat import download, mnist
-from minigraph.compat.idx import read_idx
+from minigraph.compat import mnist
+from minigraph.compat.mnist import download
+from minigraph.compat.mnist.idx import read_idx
 
 IMAGES = np.arange(60, dtype=np.uint8).reshape(10, 2, 3) * 4  # image i starts with 24 i, and has the label i
 

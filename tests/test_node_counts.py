@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import minigraph
-from minigraph.ops.node_counts import NODES
+from minigraph.ops.helpers.node_counts import NODES
 
 ROOT = Path(__file__).parent / "parity"
 RUNNER = runpy.run_path(str(ROOT / "run.py"))

@@ -1,21 +1,16 @@
 """Every op in the registry, one at a time. An op without a recipe in random_graphs/recipes.py fails."""
 
-import importlib
-import pkgutil
 from functools import cache
 from random import Random
 
 import pytest
 from random_graphs import checks
 from random_graphs.recipes import BUILT_BY, RECIPES
+from random_graphs.registry import OPS
 from random_graphs.writer import Style, write
 
 import minigraph as tf
-from minigraph.graph.opdef import OPS, not_differentiable
-
-for module in pkgutil.walk_packages(tf.__path__, "minigraph."):  # an op is registered when its file loads
-    if not module.name.endswith("__main__"):
-        importlib.import_module(module.name)
+from minigraph.core.graph.opdef import not_differentiable
 
 TYPES = sorted(OPS)
 WITH_RULES = [type for type in TYPES if OPS[type].gradient not in (None, not_differentiable)]

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import minigraph
-from minigraph.runtime.program import Program
+from minigraph.fast.program import Program
 
 ROOT = Path(__file__).parent / "parity"
 RUNNER = runpy.run_path(str(ROOT / "run.py"))

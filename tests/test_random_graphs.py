@@ -10,14 +10,16 @@ from hypothesis import strategies as st
 from random_graphs import checks
 from random_graphs.differences import compare
 from random_graphs.excuses import explanation, with_tensorflows_faults
+from random_graphs.registry import OPS
 from random_graphs.script import outcome
 from random_graphs.writer import Style, Writer, write
 
 import minigraph as tf
-from minigraph import autodiff
-from minigraph.graph.opdef import OPS, Spec
-from minigraph.ops import reductions
-from minigraph.runtime.fast import buffers
+from minigraph.core import autodiff
+from minigraph.core.graph.opdef import Spec
+from minigraph.core.ops.reductions import sum_gradient
+from minigraph.fast import buffers
+from minigraph.ops.helpers.traits import FRESH
 
 SMOOTH = st.builds(Style, smooth=st.just(True), racy=st.booleans())
 ROUGH = st.builds(Style, coarse=st.booleans(), sloppy=st.booleans(), racy=st.booleans())
@@ -85,7 +87,7 @@ def test_most_random_gradients_are_really_checked():
 
 @contextmanager
 def planted(type, **parts):
-    definition = vars(OPS[type])  # the record is frozen
+    definition = vars(OPS[type])
     before = dict(definition)
     definition.update(parts)
     try:
@@ -110,7 +112,7 @@ WRONG_RULES = {
     "the incoming gradient left out": ("Sin", lambda op, grad: [tf.cos(op.inputs[0])], "order 1"),
     "the second input left out": ("Mul", lambda op, grad: [grad * op.inputs[1]], "order 1"),
     "a reshape for a transpose": ("Transpose", lambda op, grad: [tf.reshape(grad, tf.shape(op.inputs[0]))], "order 1"),
-    "a mean as a sum": ("Mean", reductions.sum_gradient, "order 1"),
+    "a mean as a sum": ("Mean", sum_gradient, "order 1"),
     "right only once": ("Exp", lambda op, grad: [grad * tf.stop_gradient(op.outputs[0])], "order 2"),
 }
 
@@ -132,7 +134,7 @@ def negated_in_place(x):
 
 BROKEN_PROMISES = {
     "a changed input": ("Neg", {"kernel": negated_in_place}, "changed an input"),
-    "an alias": ("Reshape", {"fresh": True}, "is fresh, but"),
+    "an alias": ("Reshape", {"traits": FRESH}, "is fresh, but"),
     "a wider dtype": ("Sum", {"kernel": lambda x, axes, keep_dims: np.float64(0)}, "float64, not|has shape"),
     "no broadcasting in a shape rule": ("Mul", {"infer": lambda x, y: Spec(x.dtype, x.dims)}, "has shape"),
 }

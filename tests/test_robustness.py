@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import minigraph as tf
-from minigraph.runtime.session import MOST_PLANS
+from minigraph.core.run.session import MOST_PLANS
 
 
 def started():

@@ -10,6 +10,7 @@ import pytest
 import minigraph as tf
 from minigraph import debug
 from minigraph.debug.formulas import Term, filled
+from minigraph.ops.helpers.node_counts import node_count
 
 
 @pytest.fixture
@@ -114,7 +115,7 @@ def everything(graph):
     owners = [
         (len(op.outputs), [len(a.results) for a in op.attrs.values() if hasattr(a, "results")]) for op in graph.ops
     ]
-    return list(graph.ops), dict(graph.ops_by_name), dict(graph.name_counts), graph.skipped_nodes, owners
+    return list(graph.ops), dict(graph.ops_by_name), dict(graph.name_counts), node_count(graph), owners
 
 
 def noisy_model():

@@ -8,7 +8,7 @@ import pytest
 
 import minigraph as tf
 from minigraph import debug
-from minigraph.runtime.program import Program
+from minigraph.fast.program import Program
 
 
 @pytest.fixture(autouse=True, params=[10**9, 0], ids=["walked", "fast"])
@@ -146,9 +146,9 @@ def test_scatters_change_a_table_in_place_and_no_one_else_sees_it(form):
     sess = started()
     sess.run(fetches)
     for count in range(1, 4):
-        array = sess.states[table.op].value
+        array = sess.resources[table.op].value
         _, row, _ = sess.run(fetches)
-        assert (sess.states[table.op].value is array) == (form == "fast")
+        assert (sess.resources[table.op].value is array) == (form == "fast")
         assert row[0] == sess.run(old)[0] == count
     assert sess.run(table)[3:5, 0].tolist() == [4, -6]
     trace = debug.trace(table * table, session=sess)

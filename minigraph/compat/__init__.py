@@ -2,12 +2,12 @@
 
 import numbers
 import os
-from typing import TYPE_CHECKING, Any
+import sys
+from typing import Any
 
 from minigraph.namespace import publish
 
-if TYPE_CHECKING:  # at run time this loads on first use
-    import minigraph as v1
+v1: Any = sys.modules["minigraph"]
 
 __all__ = [
     "as_bytes", "as_str", "as_str_any", "as_text", "bytes_or_text_types", "integral_types", "path_to_str",
@@ -42,4 +42,4 @@ def path_to_str(path: Any) -> Any:
     return as_str_any(os.fspath(path)) if isinstance(path, os.PathLike) else path
 
 
-publish(__name__, {"v1": "minigraph"})
+publish(__name__)

@@ -6,13 +6,13 @@ from functools import partial
 from typing import Any
 
 from minigraph.control_flow.cond import cond
-from minigraph.graph import dtypes
-from minigraph.graph.scopes import control_dependencies, name_scope
-from minigraph.ops.assertions import Assert
-from minigraph.ops.basic import cast
-from minigraph.ops.joining import stack
-from minigraph.ops.reductions import reduce_sum
-from minigraph.ops.rules import require
+from minigraph.core.graph import dtypes
+from minigraph.core.graph.scopes import control_dependencies, name_scope
+from minigraph.core.ops.rules import require
+from minigraph.ops.array.basic import cast
+from minigraph.ops.array.joining import stack
+from minigraph.ops.effects.assertions import Assert
+from minigraph.ops.math.reductions import reduce_sum
 
 
 def case(

@@ -6,21 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from minigraph.autodiff import backward
-from minigraph.control_flow.blocks import as_value, build_owner, separate_outputs, wanted_inputs
-from minigraph.graph import dims, nest
-from minigraph.graph.block import Block
-from minigraph.graph.dtypes import BOOL, MIXED
-from minigraph.graph.opdef import Array, OpDef, Spec
-from minigraph.graph.operand import TensorLike
-from minigraph.graph.scopes import name_scope
-from minigraph.graph.tensor import Operation, Tensor
-from minigraph.ops.basic import cast
-from minigraph.ops.creation import zeros_like
-from minigraph.ops.indexed_slices import Gradient, IndexedSlices
-from minigraph.ops.node_counts import count_extra
-from minigraph.ops.rules import either_spelling, require
-from minigraph.ops.sparse import as_sparse, index_dtype, joined
+from minigraph.control_flow.block import Block
+from minigraph.control_flow.owners import as_value, build_owner, separate_outputs, wanted_inputs
+from minigraph.control_flow.plans import OwnerStep
+from minigraph.core.autodiff import backward
+from minigraph.core.graph import dims, hooks, nest
+from minigraph.core.graph.dtypes import BOOL, MIXED
+from minigraph.core.graph.graph import Operation, Tensor
+from minigraph.core.graph.opdef import Array, OpDef, Spec
+from minigraph.core.graph.operators import TensorLike
+from minigraph.core.graph.scopes import name_scope
+from minigraph.core.ops.rules import require
+from minigraph.ops.array.basic import cast
+from minigraph.ops.array.creation import zeros_like
+from minigraph.ops.array.indexed_slices import Gradient, IndexedSlices
+from minigraph.ops.helpers.node_counts import count_extra
+from minigraph.ops.helpers.rules import either_spelling
+from minigraph.ops.helpers.traits import Traits
+from minigraph.ops.indexing.sparse import as_sparse, index_dtype, joined
 
 # Fills an output that nobody uses, or that only the other branch saves.
 _NOT_COMPUTED = {dtype: np.zeros((), dtype.numpy) for dtype in MIXED.allowed}
@@ -120,10 +123,10 @@ IF = OpDef(
     cond_gradient,
     {"pred": BOOL, "*captured": MIXED},
     "if {0}",
-    takes_sparse=True,
+    traits=Traits(takes_sparse=True),
     stateful=True,
-    cell_inputs=range(1, 2**31),
 )
+hooks.planners[IF] = OwnerStep
 
 
 def cond(

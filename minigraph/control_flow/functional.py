@@ -3,20 +3,20 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from minigraph.control_flow.blocks import add_parameters, as_value, build_owner, separate_outputs
+from minigraph.control_flow.block import Block
 from minigraph.control_flow.loops import WHILE, build_scan
-from minigraph.graph import dims, dtypes, nest
-from minigraph.graph.block import Block
-from minigraph.graph.opdef import Spec
-from minigraph.graph.operand import TensorLike
-from minigraph.graph.scopes import name_scope
-from minigraph.graph.tensor import Tensor
-from minigraph.graph.tensor_shape import as_dims
-from minigraph.ops.basic import stop_gradient
-from minigraph.ops.joining import concat
-from minigraph.ops.node_counts import count_extra
-from minigraph.ops.rules import require
-from minigraph.ops.shaping import reshape, shape
+from minigraph.control_flow.owners import add_parameters, as_value, build_owner, separate_outputs
+from minigraph.core.graph import dims, dtypes, nest
+from minigraph.core.graph.dims import as_dims
+from minigraph.core.graph.graph import Tensor
+from minigraph.core.graph.opdef import Spec
+from minigraph.core.graph.operators import TensorLike
+from minigraph.core.graph.scopes import name_scope
+from minigraph.core.ops.rules import require
+from minigraph.core.ops.shapes import reshape, shape
+from minigraph.ops.array.basic import stop_gradient
+from minigraph.ops.array.joining import concat
+from minigraph.ops.helpers.node_counts import count_extra
 
 
 def _next_state(template: Any, returned: Any, parameters: Sequence[Tensor]) -> list[Tensor]:

@@ -9,20 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from minigraph.autodiff import Gradient, backward, between
-from minigraph.control_flow.blocks import add_parameters, build_owner, separate_outputs, wanted_inputs
-from minigraph.graph import dims, dtypes
-from minigraph.graph.block import Block
-from minigraph.graph.dtypes import MIXED
-from minigraph.graph.opdef import Array, OpDef, Spec
-from minigraph.graph.tensor import Operation, Tensor
-from minigraph.ops.basic import cast
-from minigraph.ops.creation import zeros, zeros_like
-from minigraph.ops.indexed_slices import IndexedSlices
-from minigraph.ops.joining import concat
-from minigraph.ops.rules import require
-from minigraph.ops.shaping import reshape, shape
-from minigraph.ops.sparse import as_sparse, joined
+from minigraph.control_flow.block import Block
+from minigraph.control_flow.owners import add_parameters, build_owner, separate_outputs, wanted_inputs
+from minigraph.control_flow.plans import OwnerStep
+from minigraph.core.autodiff import backward, between
+from minigraph.core.graph import dims, dtypes, hooks
+from minigraph.core.graph.dtypes import MIXED
+from minigraph.core.graph.graph import Operation, Tensor
+from minigraph.core.graph.opdef import Array, OpDef, Spec
+from minigraph.core.ops.rules import require
+from minigraph.core.ops.shapes import reshape, shape
+from minigraph.ops.array.basic import cast
+from minigraph.ops.array.creation import zeros, zeros_like
+from minigraph.ops.array.indexed_slices import Gradient, IndexedSlices
+from minigraph.ops.array.joining import concat
+from minigraph.ops.helpers.traits import Traits
+from minigraph.ops.indexing.sparse import as_sparse, joined
 
 
 class History(list[Any]):
@@ -223,10 +225,8 @@ def loop_gradient(op: Operation, *grads: Any) -> list[Gradient | None]:
     return [result.get(place) for place in range(len(op.inputs))]
 
 
-_ALL = range(2**31)
 WHILE = OpDef(
-    "While", repeat, _carried, loop_gradient, {"*inputs": MIXED}, takes_sparse=True, stateful=True, cell_inputs=_ALL
+    "While", repeat, _carried, loop_gradient, {"*inputs": MIXED}, traits=Traits(takes_sparse=True), stateful=True
 )
-SCAN = OpDef(
-    "Scan", sweep, _swept, loop_gradient, {"*inputs": MIXED}, takes_sparse=True, stateful=True, cell_inputs=_ALL
-)
+SCAN = OpDef("Scan", sweep, _swept, loop_gradient, {"*inputs": MIXED}, traits=Traits(takes_sparse=True), stateful=True)
+hooks.planners.update(dict.fromkeys([WHILE, SCAN], OwnerStep))

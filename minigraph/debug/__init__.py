@@ -20,4 +20,4 @@ _HOMES = {
     "stops": ("stepping",),
     "tracing": ("Step", "Trace", "trace"),
 }
-publish(__name__, {name: f"{__name__}.{home}:{name}" for home, names in _HOMES.items() for name in names})
+publish(__name__, {f"{__name__}.{home}": names for home, names in _HOMES.items()})

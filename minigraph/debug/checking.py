@@ -7,7 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from minigraph.autodiff import BackwardStep, backward, between, carries_gradient
+from minigraph.control_flow.block import ARGUMENT
+from minigraph.core.autodiff import BackwardStep, backward, between, carries_gradient
+from minigraph.core.graph.build import add_op
+from minigraph.core.graph.graph import Operation, Tensor
+from minigraph.core.graph.opdef import Array, Spec
+from minigraph.core.graph.operators import TensorLike
+from minigraph.core.ops.basic import IDENTITY
+from minigraph.core.run.plan import walk
+from minigraph.core.run.planner import plan_run
+from minigraph.core.run.session import Session
 from minigraph.debug.differences import Claim, Verdict, random_sizes
 from minigraph.debug.dry_run import CopiedStates, Values, all_values
 from minigraph.debug.formulas import Binds, Term, rule_terms
@@ -16,15 +25,6 @@ from minigraph.debug.no_gradient import why_none
 from minigraph.debug.replay import Replay, call_wide, rewired, widened
 from minigraph.debug.sandbox import Rehearsal, dense, rehearse, scratch, value_of
 from minigraph.debug.showing import brief, number, printable
-from minigraph.graph.block import ARGUMENT
-from minigraph.graph.build import add_op
-from minigraph.graph.opdef import Array, Spec
-from minigraph.graph.operand import TensorLike
-from minigraph.graph.tensor import Operation, Tensor
-from minigraph.ops.basic import IDENTITY
-from minigraph.runtime.plan import walk
-from minigraph.runtime.planner import plan_run
-from minigraph.runtime.session import Session
 
 
 @dataclass(repr=False)
@@ -234,7 +234,7 @@ class _Rule:
         self.originals = dict(zip([*self.inputs, *twin.outputs], [*op.inputs, *op.outputs]))
         # A rule may also use a tensor that it closed over.
         self.others = {x: values[x] for new in self.built for x in new.inputs if x.op.id < size and x in values}
-        states = CopiedStates(None).__getitem__
+        states = CopiedStates(None)
         self.forward = rewired(plan_run(self.outputs, self.inputs, states), call_wide)
         given = [*self.inputs, *self.incoming, *self.others]
         self.backward = {x: rewired(plan_run([g], given, states), call_wide) for x, g in self.gradients.items()}

@@ -6,18 +6,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from minigraph.autodiff import BackwardPass
-from minigraph.compat.launcher import run_script
+from minigraph.compat.alias.launcher import run_script
+from minigraph.core.autodiff import BackwardPass
+from minigraph.core.graph.collections import GraphKeys
+from minigraph.core.graph.errors import OpError
+from minigraph.core.graph.graph import ancestors
+from minigraph.core.run.request import Request
+from minigraph.core.run.session import Session
 from minigraph.debug.names import Names, passes_of
 from minigraph.debug.sandbox import rehearse_run
 from minigraph.debug.showing import printable
 from minigraph.debug.stops import stepping
 from minigraph.debug.tracing import Trace
-from minigraph.graph.errors import OpError
-from minigraph.graph.scopes import GraphKeys
-from minigraph.graph.tensor import ancestors
-from minigraph.runtime.request import Request
-from minigraph.runtime.session import Session
 
 
 class _EndScript(BaseException):
@@ -69,7 +69,7 @@ def debug_command(argv: list[str]) -> int:
 
 def trace_run(session: Session, request: Request, arrays: list[Any], number: int | None = None) -> tuple[Trace, str]:
     """One of a run's backward passes, by default the last that trains, and a remark on the others."""
-    ops = [step.op for step in request.program.plan.steps]
+    ops = [step.op for step in request.plan.steps]
     passes = passes_of(sorted(ops, key=lambda op: op.id))
     if number is None:
         written = {variable for op in ops for variable in op.writes}
@@ -118,7 +118,7 @@ def explain_command(argv: list[str]) -> int:
 
     def intercept(session: Session, request: Request, arrays: list[Any]) -> list[Any]:
         nonlocal steps, status
-        passes = passes_of(step.op for step in request.program.plan.steps)
+        passes = passes_of(step.op for step in request.plan.steps)
         if session.graph.get_collection(GraphKeys.TRAIN_OP):  # then a gradient by the input alone is not training
             passes = list(filter(_of_variables, passes))
         steps += bool(passes)

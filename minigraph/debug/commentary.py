@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-from minigraph.autodiff import BackwardStep
+from minigraph.core.autodiff import BackwardStep
+from minigraph.core.graph import dims
+from minigraph.core.graph.graph import Operation, Tensor, ancestors
+from minigraph.core.graph.opdef import Spec
+from minigraph.core.graph.origin import Origin
+from minigraph.core.run.planner import stand_in
 from minigraph.debug.formulas import Binds, Term, constant_term, written
 from minigraph.debug.names import Names, output_of, passes_of
 from minigraph.debug.statements import statement_of
 from minigraph.debug.user_names import behind
-from minigraph.graph import dims
-from minigraph.graph.opdef import Spec
-from minigraph.graph.origin import Origin
-from minigraph.graph.tensor import Operation, Tensor, ancestors
-from minigraph.runtime.transfers import stand_in
 
 _WIDEST_RULE = 72
 _WIDEST_STATEMENT = 140
@@ -26,7 +26,7 @@ class Commentary:
         for y, seed in (pair for whole in passes_of(ops) for pair in whole.seeds):
             if seed.op.type in ("Fill", "Identity") and not seed.op.step:
                 self.seeds |= {op: y for op in (seed.op, seed.op.inputs[0].op) if op is seed.op or op.type == "Shape"}
-        writes = [op for op in ops if op.definition.writes]
+        writes = [op for op in ops if op.outputs and op.outputs[0].is_assignable and op.writes]
         start = min((op.id for op in self.seeds), default=0)
         losses = ancestors(y.op for y in self.seeds.values())
         self.updates = {op for op in ancestors(writes) if op.id > start}.difference(losses) if start else set(writes)

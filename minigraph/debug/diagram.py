@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from minigraph.core.graph.graph import Operation, Tensor
 from minigraph.debug.user_names import behind
-from minigraph.graph.tensor import Operation, Tensor
 
 MOST_NODES = 1_000
 MOST_EDGES = 4_000

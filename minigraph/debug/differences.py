@@ -6,8 +6,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from minigraph.graph.errors import OpError
-from minigraph.graph.opdef import Array
+from minigraph.core.graph.errors import OpError
+from minigraph.core.graph.opdef import Array
 
 _CLOSE = 1e-4  # as a fraction of the gradient, a gap that the curve between two steps can explain
 _STEADY = 0.01  # differences that change by more than this with the length of the step settle nothing

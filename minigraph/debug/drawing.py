@@ -9,15 +9,16 @@ from contextlib import redirect_stderr
 from pathlib import Path
 from typing import Any
 
+from minigraph.core.graph import dims, nest
+from minigraph.core.graph.graph import Graph, Operation, Tensor, ancestors
+from minigraph.core.graph.resource import Resources
+from minigraph.core.graph.scopes import get_default_graph, graph_of
+from minigraph.core.ops.state import VariableOpDef
+from minigraph.core.run.planner import plan_run
 from minigraph.debug.diagram import MOST_NODES, add_boxes, check_size, new_graph, scopes_of, too_long
 from minigraph.debug.names import Names
 from minigraph.debug.sandbox import blocks_of
 from minigraph.debug.showing import brief
-from minigraph.graph import dims, nest
-from minigraph.graph.graph import Graph, get_default_graph
-from minigraph.graph.scopes import graph_of
-from minigraph.graph.tensor import Operation, Tensor, ancestors
-from minigraph.runtime.planner import plan_run
 from minigraph.storage.files import replacing
 
 _ADVICE = "Draw a part of it, as in draw(loss), or close its name scopes with depth=1."
@@ -131,7 +132,7 @@ def _with_blocks(ops: list[Operation]) -> list[Operation]:
 def _running(fetches: list[Tensor | Operation], fed: set[Tensor]) -> set[Operation]:
     """Ask the planner, as if every placeholder were fed."""
     inputs = [op.outputs[0] for op in ancestors(map(_op_of, fetches)) if op.type == "Placeholder"]
-    plan = plan_run(fetches, list({*fed, *inputs}), lambda op: None)
+    plan = plan_run(fetches, list({*fed, *inputs}), Resources())
     used = [*plan.constants, *[value for step in plan.steps for value in step.inputs]]
     ops = {step.op for step in plan.steps} | {value.op for value in used if isinstance(value, Tensor)}
     return set(_with_blocks([*ops, *map(_op_of, fetches)]))
@@ -142,7 +143,7 @@ def _kinds(ops: list[Operation], running: set[Operation] | None, fed: set[Tensor
     for op in ops:
         if op.step or re.search(r"(^|/)gradients(_\d+)?/", op.name):  # dL/dy = 1 comes before the first step
             kinds[op] = "gradient"
-        elif op.definition.cell_inputs == (0,) or not op.outputs:
+        elif isinstance(op.definition, VariableOpDef) or not op.outputs:
             kinds[op] = "update"
         elif not op.inputs:
             kinds[op] = "variable" if op.outputs[0].holds_cell else "input"

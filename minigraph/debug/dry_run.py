@@ -1,47 +1,33 @@
 """Run a plan on copies of a session's state, and keep every value."""
 
-import copy
-import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from minigraph.graph.opdef import Array, Spec
-from minigraph.graph.tensor import Operation
-from minigraph.ops.python import PRINT
-from minigraph.ops.state import VARIABLE, Cell
-from minigraph.runtime.plan import Plan, walk
-from minigraph.runtime.session import States
-from minigraph.runtime.transfers import EXPORT, READ, UPDATED
-
-_LOCKS = (type(threading.Lock()), type(threading.RLock()))
+from minigraph.core.graph.graph import Operation
+from minigraph.core.graph.opdef import Array, Spec
+from minigraph.core.graph.resource import Resources
+from minigraph.core.ops.state import VARIABLE, Cell
+from minigraph.core.run.plan import Plan, walk
+from minigraph.core.run.transfers import EXPORT, READ, UPDATED
 
 Values = dict[Spec, Any]
 
 
-class CopiedStates(States):
+class CopiedStates(Resources):
     """What a session's variables and random streams are now, to use up freely."""
 
     def __init__(self, originals: Mapping[Operation, Any] | None) -> None:
         self.originals = originals
 
     def __missing__(self, op: Operation) -> Any:
-        if op.definition is PRINT:
-            return lambda data: None
         if self.originals is None and op.definition is VARIABLE:
             raise ValueError(f"The value of the variable '{op.name}' is in a session. Pass session=sess.")
-        if self.originals is None or op not in self.originals:
-            return super().__missing__(op)
-        state = self.originals[op]
-        if isinstance(state, Cell) and isinstance(state.value, np.ndarray):
-            with state.lock:
-                view = state.value
-                view.flags.writeable = False  # the session will now copy it, not change it in place
-            return self.setdefault(op, Cell(op, view))
-        shared = [op, op.graph, *[part for part in getattr(state, "__dict__", {}).values() if isinstance(part, _LOCKS)]]
-        return self.setdefault(op, copy.deepcopy(state, {id(part): part for part in shared}))
+        original = self.originals[op] if self.originals and op in self.originals else super().__missing__(op)
+        self[op] = original.copy()
+        return self[op]
 
 
 def all_values(plan: Plan, arguments: Sequence[Array]) -> Values:

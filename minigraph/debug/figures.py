@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from minigraph.core.graph.opdef import Array
 from minigraph.debug.formulas import Term
 from minigraph.debug.sandbox import dense
 from minigraph.debug.showing import brief, extent, in_full, number, shape_text
-from minigraph.graph.opdef import Array
-from minigraph.ops.gathering import IndexedSlicesValue
+from minigraph.ops.array.indexed_slices import IndexedSlicesValue
 
 _GRID = (5, 6)  # the most rows and columns that are shown as numbers
 _HEAT = (16, 24)  # and as colours

@@ -12,17 +12,17 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
+from minigraph.control_flow.plans import DRAFT
+from minigraph.core.graph.errors import OpError
+from minigraph.core.graph.graph import Operation
+from minigraph.core.graph.resource import Resources
+from minigraph.core.run.failures import explained
+from minigraph.core.run.plan import Plan, Step, walk
+from minigraph.core.run.request import Request
 from minigraph.debug.names import identifier
 from minigraph.debug.source import Line, Listing
 from minigraph.debug.source_blocks import NOT_COMPUTED
 from minigraph.debug.unpruned import is_harmless, is_transfer, ops_in, unpruned
-from minigraph.graph.errors import OpError
-from minigraph.graph.tensor import Operation
-from minigraph.runtime.failures import explained
-from minigraph.runtime.plan import Plan, Step, walk
-from minigraph.runtime.planner import StateOf
-from minigraph.runtime.request import Request
-from minigraph.runtime.transfers import DRAFT
 
 MODULE = "minigraph.generated"  # the __name__ of generated code
 _COMMENT_COLUMN = 56
@@ -40,11 +40,11 @@ _unwritten: set[str] = set()  # files that are only in linecache, as on a full d
 
 
 class DebugForm:
-    def __init__(self, request: Request, state_of: StateOf | None, script: str) -> None:
+    def __init__(self, request: Request, resources: Resources | None, script: str) -> None:
         """Given the session's states, it also shows the forward ops that the request leaves out."""
-        self.plain = request.program.plan
+        self.plain = request.plan
         self.needed = set(ops_in(self.plain))
-        self.shown = unpruned(request, state_of) if state_of else self.plain
+        self.shown = unpruned(request, resources) if resources is not None else self.plain
         self.listing = Listing(self.shown, self.needed)
         self.path = _path_for(script)
         self.gave_up_at: Operation | None = None

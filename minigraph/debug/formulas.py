@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from minigraph.core.graph.dims import Dims
+from minigraph.core.graph.dtypes import DType
+from minigraph.core.graph.graph import Operation, Tensor
+from minigraph.core.graph.opdef import Array, OpDef
+from minigraph.core.ops.broadcasting import stretched_axes
 from minigraph.debug.showing import in_full
-from minigraph.graph.dims import Dims
-from minigraph.graph.dtypes import DType
-from minigraph.graph.opdef import Array, OpDef
-from minigraph.graph.tensor import Operation, Tensor
-from minigraph.ops.broadcasting import stretched_axes
-from minigraph.ops.slicing import decoded_index
+from minigraph.ops.array.slicing import decoded_index
 
 _LONGEST = 600  # a value that a rule uses twice is written twice, so the text could double with each op
 

@@ -7,12 +7,12 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from minigraph.autodiff import BackwardPass, BackwardStep, Gradient
+from minigraph.control_flow.block import Block
+from minigraph.core.autodiff import BackwardPass, BackwardStep
+from minigraph.core.graph import dtypes
+from minigraph.core.graph.graph import Operation, Tensor
 from minigraph.debug.user_names import Path, behind, held_names, parameter_names, written_names
-from minigraph.graph import dtypes
-from minigraph.graph.block import Block
-from minigraph.graph.tensor import Operation, Tensor
-from minigraph.ops.gathering import IndexedSlices
+from minigraph.ops.array.indexed_slices import Gradient, IndexedSlices
 
 Use = tuple[BackwardStep, int]  # one input of a forward op, by position
 
@@ -217,7 +217,7 @@ class Names(dict[Tensor, str]):
             self[tensor] = self.unique(f"{self.of_value(tensor)}_inside")
         elif tensor.holds_cell:
             self._give(tensor, self._variable_name(op))
-        elif op.definition.writes:
+        elif tensor.is_assignable:
             self[tensor] = self.unique(f"new_{self.of_value(tensor.variable.outputs[0])}")
         elif last == "d_total" and op.block:
             self[tensor] = self.unique(f"{self[op.block.owner.outputs[op.block.parameters.index(tensor)]]}_so_far")

@@ -7,7 +7,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from minigraph.autodiff import BackwardStep, Gradient, between
+from minigraph.control_flow.block import Block
+from minigraph.core.autodiff import BackwardStep, between
+from minigraph.core.graph.graph import Operation, Tensor
 from minigraph.debug.diagram import first_reads
 from minigraph.debug.dry_run import Values
 from minigraph.debug.formulas import SECOND_OUTPUTS, Binds, Term, constant_term, filled, rule_terms, written
@@ -15,9 +17,7 @@ from minigraph.debug.names import Names, named_on_purpose
 from minigraph.debug.no_gradient import why_none
 from minigraph.debug.sandbox import Rehearsal, blocks_of, value_of
 from minigraph.debug.showing import brief
-from minigraph.graph.block import Block
-from minigraph.graph.tensor import Operation, Tensor
-from minigraph.ops.gathering import IndexedSlices
+from minigraph.ops.array.indexed_slices import Gradient, IndexedSlices
 
 # How to write what a formula starts from, given its symbol and its value.
 Leaf: TypeAlias = Callable[[Term, Any], Term]

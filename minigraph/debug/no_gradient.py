@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from minigraph.autodiff import BackwardStep, carries_gradient, listed
+from minigraph.core.autodiff import BackwardStep, carries_gradient, listed
+from minigraph.core.graph.graph import Operation, Tensor
+from minigraph.core.graph.opdef import not_differentiable
+from minigraph.core.graph.operators import TensorLike
+from minigraph.core.graph.scopes import graph_of
 from minigraph.debug.sandbox import blocks_of, recorded_gradients, scratch, tensors_of
 from minigraph.debug.showing import printable
-from minigraph.graph.opdef import not_differentiable
-from minigraph.graph.operand import TensorLike
-from minigraph.graph.scopes import graph_of
-from minigraph.graph.tensor import Operation, Tensor
 
 _MOST_BLOCKERS = 5
 

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from minigraph.autodiff import BackwardStep, carries_gradient
+from minigraph.core.autodiff import BackwardStep, carries_gradient
+from minigraph.core.graph.graph import Operation, Tensor
 from minigraph.debug.diagram import check_size, scopes_of
 from minigraph.debug.figures import Figures, caption
 from minigraph.debug.formulas import SECOND_OUTPUTS
 from minigraph.debug.layout import Json, laid_out, overview
 from minigraph.debug.narration import Narrator
 from minigraph.debug.sandbox import value_of
-from minigraph.graph.tensor import Operation, Tensor
 
 if TYPE_CHECKING:
     from minigraph.debug.tracing import Trace

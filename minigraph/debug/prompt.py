@@ -6,12 +6,12 @@ import pdb
 from types import CodeType, FrameType, TracebackType
 from typing import Any
 
+from minigraph.core.graph.graph import Operation, Tensor
+from minigraph.core.run.session import Session
 from minigraph.debug.form import MODULE
 from minigraph.debug.showing import printable
-from minigraph.graph.tensor import Operation, Tensor
-from minigraph.runtime.session import Session
 
-_LAUNCHER = "minigraph.compat.launcher"
+_LAUNCHER = "minigraph.compat.alias.launcher"
 _RUN = [run.__code__ for run in (Session.run, inspect.unwrap(Session.run), Operation.run, Tensor.eval)]
 
 

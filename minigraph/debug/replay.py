@@ -12,13 +12,15 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from minigraph.graph import dtypes
-from minigraph.graph.opdef import Array, not_differentiable
-from minigraph.graph.tensor import Operation, Tensor
-from minigraph.ops.state import Cell
-from minigraph.runtime.plan import Plan, Step, walk
-from minigraph.runtime.program import Program
-from minigraph.runtime.transfers import CONTENTS, DRAFT, READ, STORE, UPDATED
+from minigraph.control_flow.plans import DRAFT
+from minigraph.core.graph import dtypes
+from minigraph.core.graph.graph import Operation, Tensor
+from minigraph.core.graph.opdef import Array, not_differentiable
+from minigraph.core.ops.state import Cell
+from minigraph.core.run.plan import Plan, Step, walk
+from minigraph.core.run.transfers import CONTENTS, READ, STORE, UPDATED
+from minigraph.fast.program import Program
+from minigraph.ops.helpers.user_ops import is_users
 
 _TURNS_KEPT = 3  # of each op in a loop: its first two runs and its last
 
@@ -32,7 +34,7 @@ def call_wide(step: Step, /, *inputs: Any, **attrs: Any) -> Any:
     for name, attr in attrs.items():
         if isinstance(attr, dtypes.DType) and attr.is_floating:
             attrs[name] = dtypes.float64
-    if not step.definition.is_users:
+    if not is_users(step.definition):
         return step.kernel(*map(widened, inputs), **attrs)
     result = step.definition.kernel(*[np.array(widened(value)) for value in inputs], **attrs)  # it may return floats
     return list(map(np.asarray, result)) if step.returns_list else np.asarray(result)

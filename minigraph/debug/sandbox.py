@@ -1,5 +1,6 @@
 """Looking changes nothing: gradient ops are built and taken out again, and runs use copies of a session's state."""
 
+import copy
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -7,21 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from minigraph import autodiff
-from minigraph.autodiff import BackwardPass, BackwardStep, Gradient, as_source, listed
+from minigraph.control_flow.block import Block
+from minigraph.core import autodiff
+from minigraph.core.autodiff import BackwardPass, BackwardStep, as_source, listed
+from minigraph.core.graph.collections import GraphKeys
+from minigraph.core.graph.context import get_default_session
+from minigraph.core.graph.graph import Graph, Operand, Operation, Tensor, ancestors
+from minigraph.core.graph.opdef import Array
+from minigraph.core.graph.scopes import graph_of
+from minigraph.core.ops.basic import PLACEHOLDER
+from minigraph.core.run.plan import Plan
+from minigraph.core.run.request import Request
+from minigraph.core.run.session import Session, unpacked_feeds
 from minigraph.debug.dry_run import CopiedStates, Values
-from minigraph.graph.block import Block
-from minigraph.graph.defaults import get_default_session
-from minigraph.graph.graph import Graph
-from minigraph.graph.opdef import Array
-from minigraph.graph.operand import Operand
-from minigraph.graph.scopes import GraphKeys, graph_of
-from minigraph.graph.tensor import Operation, Tensor, ancestors
-from minigraph.ops.basic import PLACEHOLDER
-from minigraph.ops.gathering import IndexedSlices, IndexedSlicesValue
-from minigraph.runtime.plan import Plan
-from minigraph.runtime.request import Request
-from minigraph.runtime.session import Session, unpacked_feeds
+from minigraph.fast.user_ops import with_checks
+from minigraph.ops.array.indexed_slices import Gradient, IndexedSlices, IndexedSlicesValue
 
 MOST_OPS = 20_000  # that y depends on; every value of the run is kept
 
@@ -29,20 +30,22 @@ MOST_OPS = 20_000  # that y depends on; every value of the run is kept
 @contextmanager
 def scratch(graph: Graph) -> Iterator[None]:
     """Ops built inside are gone afterwards, and so are the names and the node count that they used up."""
-    owners = [op for op in graph.ops if blocks_of(op)]  # the gradient of a branch or loop gives its op more outputs
-    outputs = [len(op.outputs) for op in owners]
-    originals = {thing: dict(vars(thing)) for thing in (graph, *[block for op in owners for block in blocks_of(op)])}
-    try:
-        for thing, parts in originals.items():
-            vars(thing).update({key: part.copy() for key, part in parts.items() if type(part) in (list, dict, set)})
-        graph.finalized = False
-        with graph.as_default(), graph.control_dependencies(None), graph.context.changed(scope="", step=None):
-            yield
-    finally:
-        for thing, parts in originals.items():
-            vars(thing).update(parts)
-        for op, count in zip(owners, outputs):
-            del op.outputs[count:]
+    with graph.lock:  # so that no other thread builds or plans until the graph is as it was
+        owners = {op: len(op.outputs) for op in graph.ops if blocks_of(op)}  # a gradient gives these more outputs
+        blocks = [block for op in owners for block in blocks_of(op)]
+        originals = {thing: dict(vars(thing)) for thing in (graph, *blocks)}
+        try:
+            for thing, parts in originals.items():
+                vars(thing).update({key: part.copy() for key, part in parts.items() if type(part) in (list, dict, set)})
+            graph.extras = {kind: copy.copy(extra) for kind, extra in graph.extras.items()}
+            graph.finalized = False
+            with graph.as_default(), graph.control_dependencies(None), graph.context.changed(scope="", step=None):
+                yield
+        finally:
+            for thing, parts in originals.items():
+                vars(thing).update(parts)
+            for op, count in owners.items():
+                del op.outputs[count:]
 
 
 def blocks_of(op: Operation) -> list[Block]:
@@ -89,12 +92,12 @@ def rehearse(y: Any, xs: Any, feed_dict: Mapping[Any, Any] | None, session: Sess
     with scratch(graph):
         gradients, steps = recorded_gradients(ys, sources)
         fetches = dict.fromkeys([*ys, *_shown(steps, gradients)])
-        states = CopiedStates(session.states if session else None)
-        request = Request(graph, list(fetches), list(feeds), states.__getitem__)
+        states = CopiedStates(session.resources if session else None)
+        request = Request(graph, list(fetches), list(feeds), states)
         built = graph.ops[size:]
     arrays = [np.array(array) for array in request.arrays(feeds.values())]  # the user may change the originals later
     request.check_shapes(tuple(array.shape for array in arrays))
-    plan = request.program.checked_plan
+    plan = with_checks(request.plan)
     return Rehearsal(ys, sources, forward, built, steps, gradients, plan, dict(zip(request.feeds, arrays)))
 
 
@@ -110,17 +113,17 @@ def rehearse_run(whole: BackwardPass, run: Request, arrays: Sequence[Array], ses
     found = [(x, gradient) for x, gradient in zip(whole.xs, whole.gradients) if in_reach(gradient)]
     xs, gradients = [x for x, _ in found], [gradient for _, gradient in found]
     shown = dict.fromkeys(filter(in_reach, [*ys, *seeds, *_shown(steps, gradients)]))
-    request = Request(run.graph, [*run.fetches, *shown], run.feeds, CopiedStates(session.states).__getitem__)
+    request = Request(run.graph, [*run.fetches, *shown], run.feeds, CopiedStates(session.resources))
     request.check_shapes(tuple(array.shape for array in arrays))
     taken = set(steps)
     built = [op for op in run.graph.ops if op.step in taken]
-    plan, feeds = request.program.checked_plan, dict(zip(run.feeds, arrays))
+    plan, feeds = with_checks(request.plan), dict(zip(run.feeds, arrays))
     return Rehearsal(ys, xs, forward, built, steps, gradients, plan, feeds, seeds, whole.stop)
 
 
 def _out_of_reach(run: Request) -> set[Tensor]:
     """The tensors that need a placeholder that the run does not feed, or a write that it does not make."""
-    ran, fed = {step.op for step in run.program.plan.steps}, set(run.feeds)
+    ran, fed = {step.op for step in run.plan.steps}, set(run.feeds)
     missing: set[Tensor] = set()
     for op in run.graph.ops:
         needs = [*op.inputs, *[output for before in op.control_inputs for output in before.outputs]]

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from minigraph.graph.opdef import Array
-from minigraph.ops.gathering import IndexedSlicesValue
+from minigraph.core.graph.opdef import Array
+from minigraph.ops.array.indexed_slices import IndexedSlicesValue
 
 _PLAIN = {"·": "*", "⊙": ".*", "×": "x", "−": "-", "²": "^2", "ᵀ": ".T", "√": "sqrt ", "σ": "sigmoid", "…": "..."}
 _PLAIN |= {"≥": ">=", "≤": "<=", "≠": "!=", "←": "<-", "⌊": "floor(", "⌋": ")", "⌈": "ceil(", "⌉": ")"}

@@ -11,7 +11,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from minigraph.autodiff import BackwardPass, BackwardStep
+from minigraph.control_flow.plans import DRAFT
+from minigraph.core.autodiff import BackwardPass, BackwardStep
+from minigraph.core.graph.graph import Operation, Tensor
+from minigraph.core.graph.opdef import Spec
+from minigraph.core.ops.basic import IDENTITY
+from minigraph.core.run.plan import Plan, Step
+from minigraph.core.run.transfers import STORE, UPDATED
 from minigraph.debug.commentary import Commentary
 from minigraph.debug.names import Names, identifier, named_on_purpose, values_of
 from minigraph.debug.showing import brief
@@ -19,11 +25,6 @@ from minigraph.debug.source_blocks import WRITERS
 from minigraph.debug.unpruned import is_transfer, ops_in
 from minigraph.debug.user_names import data_name, scopes
 from minigraph.debug.vocabulary import Vocabulary
-from minigraph.graph.opdef import Spec
-from minigraph.graph.tensor import Operation, Tensor
-from minigraph.ops.basic import IDENTITY
-from minigraph.runtime.plan import Plan, Step
-from minigraph.runtime.transfers import DRAFT, STORE, UPDATED
 
 
 @dataclass

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from minigraph.control_flow.loops import History, stacked_rows
-from minigraph.graph.opdef import Array, Spec
-from minigraph.graph.tensor import Tensor
-from minigraph.ops.rules import require
-from minigraph.runtime.plan import Plan, Step
+from minigraph.core.graph.graph import Tensor
+from minigraph.core.graph.opdef import Array, Spec
+from minigraph.core.ops.rules import require
+from minigraph.core.run.plan import Plan, Step
 
 if TYPE_CHECKING:
     from minigraph.debug.source import Listing

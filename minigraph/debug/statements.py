@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from minigraph.graph.tensor import Operation
+from minigraph.core.graph.graph import Operation
 
 OURS = ("minigraph", "optim", "tensorflow")
 

@@ -11,20 +11,20 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from minigraph import autodiff
-from minigraph.autodiff import BackwardPass, BackwardStep
+from minigraph.core import autodiff
+from minigraph.core.autodiff import BackwardPass, BackwardStep
+from minigraph.core.graph.graph import Operation, Tensor
+from minigraph.core.graph.origin import user_line
+from minigraph.core.graph.resource import Resources
+from minigraph.core.ops.basic import IDENTITY
+from minigraph.core.ops.state import Cell
+from minigraph.core.run.request import Request
+from minigraph.core.run.session import Session
 from minigraph.debug.form import DebugForm
 from minigraph.debug.names import Names
 from minigraph.debug.showing import brief
 from minigraph.debug.source import Line
 from minigraph.debug.unpruned import ops_in
-from minigraph.graph.origin import user_line
-from minigraph.graph.tensor import Operation, Tensor
-from minigraph.ops.basic import IDENTITY
-from minigraph.ops.state import Cell
-from minigraph.runtime.planner import StateOf
-from minigraph.runtime.request import Request
-from minigraph.runtime.session import Session
 
 if TYPE_CHECKING:
     from minigraph.debug.prompt import Prompt
@@ -89,7 +89,7 @@ class stepping:
         elif self._busy.acquire(blocking=False):  # or else this run was typed at the prompt, or is in another thread
             try:
                 if request not in self._forms and not self.stopped:
-                    self._forms[request] = self._form_for(request, session.states.__getitem__)
+                    self._forms[request] = self._form_for(request, session.resources)
                 form = self._forms.get(request)
                 self.runs += bool(form)
                 # The forms share one file, so after the stop it belongs to the one that stopped.
@@ -110,14 +110,14 @@ class stepping:
             self._forms[request] = self._form_for(request, None)
         return results
 
-    def _form_for(self, request: Request, state_of: StateOf | None) -> DebugForm | None:
+    def _form_for(self, request: Request, resources: Resources | None) -> DebugForm | None:
         """None if there is nowhere to stop in this run."""
-        ops = set(ops_in(request.program.plan))
+        ops = set(ops_in(request.plan))
         if self.needs_backward and not (self.nan or self.at or any(op.step for op in ops)):
             return None
         if len(ops) > MOST_OPS:
             raise ValueError(f"This run has {len(ops):,} ops, and the debugger can show at most {MOST_OPS:,}.")
-        form = DebugForm(request, state_of, user_line().file)
+        form = DebugForm(request, resources, user_line().file)
         line = None if self.nan else self._line_to_stop_at(form.listing.lines)
         if not (line or self.nan):
             return None

@@ -9,15 +9,15 @@ from functools import cached_property
 from itertools import chain, repeat
 from typing import Any, overload
 
-from minigraph.autodiff import BackwardStep
+from minigraph.core.autodiff import BackwardStep
+from minigraph.core.graph.graph import Operation, Tensor
+from minigraph.core.graph.opdef import Array
+from minigraph.core.graph.operators import TensorLike
+from minigraph.core.run.session import Session
 from minigraph.debug.dry_run import all_values
 from minigraph.debug.narration import Narrator
 from minigraph.debug.sandbox import Rehearsal, rehearse, value_of
 from minigraph.debug.showing import brief, printable
-from minigraph.graph.opdef import Array
-from minigraph.graph.operand import TensorLike
-from minigraph.graph.tensor import Operation, Tensor
-from minigraph.runtime.session import Session
 
 _MOST_ROWS = 200  # steps that print(trace) shows
 _WIDEST = (8, 28, 50, 44, 44)  # the columns of its table

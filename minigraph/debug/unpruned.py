@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from minigraph.control_flow.block import ARGUMENT, Block
+from minigraph.core.graph.graph import Operation, Tensor, ancestors
+from minigraph.core.graph.resource import Resources
+from minigraph.core.ops.state import VARIABLE
+from minigraph.core.run.plan import Plan, Step
+from minigraph.core.run.planner import plan_run
+from minigraph.core.run.request import Request
 from minigraph.debug.names import passes_of
-from minigraph.graph.block import ARGUMENT, Block
-from minigraph.graph.tensor import Operation, Tensor, ancestors
-from minigraph.ops.basic import PLACEHOLDER_WITH_DEFAULT
-from minigraph.ops.state import VARIABLE
-from minigraph.runtime.plan import Plan, Step
-from minigraph.runtime.planner import StateOf, plan_run
-from minigraph.runtime.program import Program
-from minigraph.runtime.request import Request
+from minigraph.fast.program import Program
+from minigraph.ops.array.basic import PLACEHOLDER_WITH_DEFAULT
 
 
 def is_transfer(step: Step) -> bool:
@@ -37,11 +38,11 @@ def is_harmless(op: Operation) -> bool:
     return not op.definition.stateful or op.definition in (VARIABLE, ARGUMENT, PLACEHOLDER_WITH_DEFAULT)
 
 
-def unpruned(request: Request, state_of: StateOf) -> Plan:
+def unpruned(request: Request, resources: Resources) -> Plan:
     """The request's plan, with as much of each loss as can be computed without an effect or another feed."""
-    plan, fed = request.program.plan, set(request.feeds)
+    plan, fed = request.plan, set(request.feeds)
     ys = [y for whole in passes_of(step.op for step in plan.steps) for y, _ in whole.seeds]
-    forward = ancestors((y.op for y in ys), lambda op: [] if fed.issuperset(op.outputs) else op.inputs)
+    forward = ancestors(y.op for y in ys)
     done = {step.op for step in plan.steps if not is_transfer(step)}
     used = {value for step in plan.steps for value in step.inputs}
     known = fed | {value for value in used if isinstance(value, Tensor)}
@@ -53,5 +54,5 @@ def unpruned(request: Request, state_of: StateOf) -> Plan:
             done.add(op)
     wanted = dict.fromkeys([*(tensor for op in forward for tensor in op.inputs), *ys])
     extra = [tensor for tensor in wanted if tensor in known and tensor not in used and not tensor.holds_cell]
-    whole = plan_run([*request.fetches, *extra], request.feeds, state_of)
+    whole = plan_run([*request.fetches, *extra], request.feeds, resources)
     return replace(whole, results=whole.results[: len(request.fetches)])

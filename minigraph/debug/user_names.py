@@ -10,13 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from minigraph.control_flow.block import Block
+from minigraph.core.graph.graph import Graph, Operand, Operation, Tensor
+from minigraph.core.graph.origin import Origin
+from minigraph.core.ops.basic import IDENTITY
 from minigraph.debug.statements import OURS, Statement, statement_of
-from minigraph.graph.block import Block
-from minigraph.graph.graph import Graph
-from minigraph.graph.operand import Operand
-from minigraph.graph.origin import Origin
-from minigraph.graph.tensor import Operation, Tensor
-from minigraph.ops.basic import IDENTITY
 from minigraph.variables.variable import Variable
 
 _MOST_ITEMS = 500  # looked at in one list, dict or object; a longer one is data

@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
+from minigraph.core.graph.opdef import Array
+from minigraph.core.run.plan import Step
 from minigraph.debug.names import Names, identifier, not_builtin, snake_case
-from minigraph.graph.opdef import Array
-from minigraph.runtime.plan import Step
 
 
 class Vocabulary:

@@ -6,18 +6,21 @@ from typing import Any
 
 from minigraph import nn
 from minigraph.control_flow.cond import cond
-from minigraph.graph import dims
-from minigraph.graph.operand import TensorLike
-from minigraph.graph.scopes import GraphKeys, add_to_collection
-from minigraph.graph.tensor import Tensor
+from minigraph.core.graph import dims
+from minigraph.core.graph.collections import GraphKeys
+from minigraph.core.graph.graph import Tensor
+from minigraph.core.graph.operators import TensorLike
+from minigraph.core.ops.basic import identity
+from minigraph.core.ops.rules import require
+from minigraph.core.ops.shapes import reshape
 from minigraph.layers.parts import ONES, ZEROS, Regularizer, Weight, layer_scope, settled, size_of_axis
-from minigraph.ops.arithmetic import maximum
-from minigraph.ops.basic import cast, identity
-from minigraph.ops.composing import known_rank, refuse
-from minigraph.ops.node_counts import count_extra, counted_as
-from minigraph.ops.rules import require
-from minigraph.ops.shaping import reshape, size
+from minigraph.ops.array.basic import cast
+from minigraph.ops.array.shaping import size
+from minigraph.ops.helpers.composing import known_rank, refuse
+from minigraph.ops.helpers.node_counts import count_extra, counted_as
+from minigraph.ops.math.arithmetic import maximum
 from minigraph.variables.averages import move_towards
+from minigraph.variables.collections import add_to_collection
 from minigraph.variables.variable import Variable
 
 

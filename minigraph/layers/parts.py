@@ -7,14 +7,16 @@ from typing import Any
 
 import numpy as np
 
-import minigraph as tf
-from minigraph.graph.build import convert_to_tensor
-from minigraph.graph.operand import TensorLike
-from minigraph.graph.scopes import GraphKeys, add_to_collection, control_dependencies, name_scope
-from minigraph.graph.tensor import Tensor
-from minigraph.ops.basic import constant_value
-from minigraph.ops.rules import require
-from minigraph.ops.windows import require_channels_last
+from minigraph import initializers
+from minigraph.core.graph.build import convert_to_tensor
+from minigraph.core.graph.collections import GraphKeys
+from minigraph.core.graph.graph import Tensor
+from minigraph.core.graph.operators import TensorLike
+from minigraph.core.graph.scopes import control_dependencies, name_scope
+from minigraph.core.ops.rules import require
+from minigraph.ops.array.basic import constant_value
+from minigraph.ops.nn.windows import require_channels_last
+from minigraph.variables.collections import add_to_collection
 from minigraph.variables.initializers import ones_initializer, zeros_initializer
 from minigraph.variables.sharing import get_variable, variable_scope
 from minigraph.variables.variable import Variable
@@ -49,7 +51,7 @@ class Weight:
             self.name,
             sizes,
             x.dtype,
-            getattr(tf.initializers, self.initializer)() if isinstance(self.initializer, str) else self.initializer,
+            getattr(initializers, self.initializer)() if isinstance(self.initializer, str) else self.initializer,
             None,
             self.trainable,
             self.collections,

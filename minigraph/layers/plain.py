@@ -4,15 +4,16 @@ from typing import Any
 
 from minigraph import nn
 from minigraph.control_flow.cond import cond
-from minigraph.graph import dims
-from minigraph.graph.operand import TensorLike
-from minigraph.graph.tensor import Tensor
+from minigraph.core.graph import dims
+from minigraph.core.graph.graph import Tensor
+from minigraph.core.graph.operators import TensorLike
+from minigraph.core.ops.basic import identity
+from minigraph.core.ops.rules import require
+from minigraph.core.ops.shapes import reshape, shape
 from minigraph.layers.parts import check_layout, layer_scope, pair, settled
-from minigraph.ops.basic import identity
-from minigraph.ops.composing import known_rank
-from minigraph.ops.node_counts import counted_as
-from minigraph.ops.rules import require
-from minigraph.ops.shaping import reshape, shape, transpose
+from minigraph.ops.array.shaping import transpose
+from minigraph.ops.helpers.composing import known_rank
+from minigraph.ops.helpers.node_counts import counted_as
 
 
 def pooled(pool: Any, x: Tensor, window: Any, strides: Any, padding: str, data_format: str | None) -> Tensor:

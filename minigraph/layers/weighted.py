@@ -4,19 +4,19 @@ from collections.abc import Callable
 from typing import Any
 
 from minigraph import nn
-from minigraph.graph import dims
-from minigraph.graph.operand import TensorLike
-from minigraph.graph.scopes import name_scope
-from minigraph.graph.tensor import Tensor
+from minigraph.core.graph import dims
+from minigraph.core.graph.graph import Tensor
+from minigraph.core.graph.operators import TensorLike
+from minigraph.core.graph.scopes import name_scope
+from minigraph.core.ops.rules import require
+from minigraph.core.ops.shapes import shape
 from minigraph.layers.parts import ZEROS, Regularizer, Weight, check_layout, layer_scope, pair, penalise, size_of_axis
-from minigraph.ops.basic import cast
-from minigraph.ops.composing import known_rank
-from minigraph.ops.contraction import tensordot
-from minigraph.ops.joining import stack
-from minigraph.ops.matmul import matmul
-from minigraph.ops.node_counts import counted_as
-from minigraph.ops.rules import require
-from minigraph.ops.shaping import shape
+from minigraph.ops.array.basic import cast
+from minigraph.ops.array.joining import stack
+from minigraph.ops.helpers.composing import known_rank
+from minigraph.ops.helpers.node_counts import counted_as
+from minigraph.ops.linalg.contraction import tensordot
+from minigraph.ops.math.matmul import matmul
 
 Activation = Callable[[Tensor], Tensor] | str | None
 

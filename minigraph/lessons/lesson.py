@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from minigraph.compat.console import escape_what_stdout_lacks
+from minigraph.compat.alias.console import escape_what_stdout_lacks
 from minigraph.lessons.extra import require
 
 if TYPE_CHECKING:

@@ -1,1 +1,6 @@
-"""The ops, a file to a family. Each op's kernel, shape rule, gradient rule and public function stand together."""
+"""The ops beyond the core's, by family. A family imports only from those before it:
+
+helpers, array, math, indexing, linalg, effects, random, nn
+"""
+
+from minigraph.ops.helpers import core_traits  # noqa: F401

@@ -15,9 +15,9 @@ from urllib.parse import quote, unquote
 
 import numpy as np
 
-from minigraph.graph import errors
-from minigraph.graph.dtypes import as_dtype
-from minigraph.graph.opdef import Array
+from minigraph.core.graph import errors
+from minigraph.core.graph.dtypes import as_dtype
+from minigraph.core.graph.opdef import Array
 from minigraph.storage import files
 
 VERSION = 1

@@ -10,8 +10,8 @@ import warnings
 from collections.abc import Iterator
 from typing import Any, Self
 
-from minigraph.graph import errors
-from minigraph.graph.graph import Graph
+from minigraph.core.graph import errors
+from minigraph.core.graph.graph import Graph
 from minigraph.storage import files, graphdef, records
 from minigraph.storage.protos import DecodeError, Event, GraphDef, Summary
 from minigraph.variables.global_step import step_number

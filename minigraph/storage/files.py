@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from minigraph.graph import errors
+from minigraph.core.graph import errors
 
 Path = str | bytes | os.PathLike[str]
 

@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from minigraph.graph.block import Block
-from minigraph.graph.dims import Dims
-from minigraph.graph.dtypes import DType, as_dtype
-from minigraph.graph.graph import Graph
-from minigraph.graph.opdef import Array
-from minigraph.graph.tensor import Operation, Tensor
+from minigraph.control_flow.block import Block
+from minigraph.core.graph.dims import Dims
+from minigraph.core.graph.dtypes import DType, as_dtype
+from minigraph.core.graph.graph import Graph, Operation, Tensor
+from minigraph.core.graph.opdef import Array
 from minigraph.storage.protos import DataType, GraphDef, NodeDef
 
 _PRODUCER = 134  # the GraphDef version of TensorFlow 1.15

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from minigraph.graph.dtypes import DType, as_dtype
+from minigraph.core.graph.dtypes import DType, as_dtype
 from minigraph.storage import archive, files, state
 
 

@@ -9,16 +9,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from minigraph.graph import errors
-from minigraph.graph.dtypes import as_dtype
-from minigraph.graph.opdef import Array
-from minigraph.ops.node_counts import count_extra
-from minigraph.runtime.session import Session
+from minigraph.core.graph import errors
+from minigraph.core.graph.dtypes import as_dtype
+from minigraph.core.graph.opdef import Array
+from minigraph.core.run.session import Session
+from minigraph.ops.helpers.node_counts import count_extra
 from minigraph.storage import archive, files, state
 from minigraph.storage.reader import NewCheckpointReader, list_variables, load_checkpoint, load_variable
 from minigraph.storage.state import checkpoint_exists, get_checkpoint_state, latest_checkpoint
+from minigraph.variables.collections import global_variables
 from minigraph.variables.global_step import step_number
-from minigraph.variables.variable import Variable, global_variables
+from minigraph.variables.variable import Variable, load_values
 
 __all__ = [
     "NewCheckpointReader",
@@ -171,7 +172,9 @@ class Saver:
         prefix = os.fsdecode(save_path)
         _require_checkpoint(prefix)
         values = archive.read(prefix, variables)
-        sess.load({variable: self._fit(values[name], variable, name, prefix) for name, variable in variables.items()})
+        load_values(
+            sess, {variable: self._fit(values[name], variable, name, prefix) for name, variable in variables.items()}
+        )
 
     def _fit(self, value: Array, variable: Variable, name: str, prefix: str) -> Array:
         shape, dtype = variable.shape, variable.dtype.base_dtype

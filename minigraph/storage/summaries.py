@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from minigraph.graph.opdef import Array
+from minigraph.core.graph.opdef import Array
 from minigraph.storage.protos import DecodeError, Summary
 
 

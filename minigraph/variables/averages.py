@@ -3,18 +3,21 @@
 from collections.abc import Iterable
 from typing import Any
 
-from minigraph.graph import dtypes
-from minigraph.graph.build import convert_to_tensor
-from minigraph.graph.operand import TensorLike
-from minigraph.graph.scopes import GraphKeys, add_to_collection, control_dependencies, get_collection, name_scope
-from minigraph.graph.tensor import Operation, Tensor
-from minigraph.ops.arithmetic import minimum
-from minigraph.ops.basic import cast, group
-from minigraph.ops.node_counts import counted_as
-from minigraph.ops.state import assign_sub
+from minigraph.core.graph import dtypes
+from minigraph.core.graph.build import convert_to_tensor
+from minigraph.core.graph.collections import GraphKeys
+from minigraph.core.graph.graph import Operation, Tensor
+from minigraph.core.graph.operators import TensorLike
+from minigraph.core.graph.scopes import control_dependencies, name_scope
+from minigraph.core.ops.basic import group
+from minigraph.core.ops.state import assign_sub
+from minigraph.ops.array.basic import cast
+from minigraph.ops.helpers.node_counts import counted_as
+from minigraph.ops.math.arithmetic import minimum
+from minigraph.variables.collections import add_to_collection, get_collection, global_variables, trainable_variables
 from minigraph.variables.initializers import zeros_initializer
 from minigraph.variables.sharing import get_variable, variable_scope
-from minigraph.variables.variable import Variable, global_variables, trainable_variables
+from minigraph.variables.variable import Variable
 
 
 def assign_moving_average(

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from minigraph.graph import dtypes
-from minigraph.graph.graph import Graph, get_default_graph
-from minigraph.graph.scopes import GraphKeys
-from minigraph.runtime.session import Session
+from minigraph.core.graph import dtypes
+from minigraph.core.graph.collections import GraphKeys
+from minigraph.core.graph.graph import Graph
+from minigraph.core.graph.scopes import get_default_graph
+from minigraph.core.run.session import Session
 from minigraph.variables.initializers import zeros_initializer
 from minigraph.variables.sharing import get_variable
 

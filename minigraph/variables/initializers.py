@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from minigraph.graph import dtypes
-from minigraph.graph.tensor import Tensor
-from minigraph.ops import random
-from minigraph.ops.basic import constant
-from minigraph.ops.creation import ones, zeros
-from minigraph.ops.rules import require
+from minigraph.core.graph import dtypes
+from minigraph.core.graph.graph import Tensor
+from minigraph.core.ops.basic import constant
+from minigraph.core.ops.rules import require
+from minigraph.ops.array.creation import ones, zeros
+from minigraph.ops.random import drawing as random
 
 
 class Initializer:
@@ -82,7 +82,7 @@ def fans(shape: Any) -> tuple[int, int]:
     return sizes[-2:][0] * window, sizes[-1] * window
 
 
-_TRUNCATED_STDDEV = 0.87962566103423978  # what is left of a standard normal's spread when it is cut off at ±2
+TRUNCATED_STDDEV = 0.87962566103423978  # what is left of a standard normal's spread when it is cut off at ±2
 
 
 @dataclass(eq=False)
@@ -110,7 +110,7 @@ class variance_scaling_initializer(Initializer):
             return random.random_uniform(shape, -math.sqrt(3 * variance), math.sqrt(3 * variance), dtype, self.seed)
         if self.distribution == "untruncated_normal":
             return random.random_normal(shape, 0.0, math.sqrt(variance), dtype, self.seed)
-        return random.truncated_normal(shape, 0.0, math.sqrt(variance) / _TRUNCATED_STDDEV, dtype, self.seed)
+        return random.truncated_normal(shape, 0.0, math.sqrt(variance) / TRUNCATED_STDDEV, dtype, self.seed)
 
 
 class glorot_uniform_initializer(variance_scaling_initializer):
@@ -121,3 +121,23 @@ class glorot_uniform_initializer(variance_scaling_initializer):
 class glorot_normal_initializer(variance_scaling_initializer):
     def __init__(self, seed: int | None = None, dtype: Any = dtypes.float32) -> None:
         super().__init__(1.0, "fan_avg", "truncated_normal", seed, dtype)
+
+
+def he_normal(seed: int | None = None) -> Initializer:
+    """Variance 2 / fan_in, which suits relu."""
+    return variance_scaling_initializer(2.0, "fan_in", "truncated_normal", seed)
+
+
+def he_uniform(seed: int | None = None) -> Initializer:
+    """Variance 2 / fan_in, which suits relu."""
+    return variance_scaling_initializer(2.0, "fan_in", "uniform", seed)
+
+
+def lecun_normal(seed: int | None = None) -> Initializer:
+    """Variance 1 / fan_in."""
+    return variance_scaling_initializer(1.0, "fan_in", "truncated_normal", seed)
+
+
+def lecun_uniform(seed: int | None = None) -> Initializer:
+    """Variance 1 / fan_in."""
+    return variance_scaling_initializer(1.0, "fan_in", "uniform", seed)

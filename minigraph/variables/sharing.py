@@ -9,11 +9,11 @@ from functools import partial
 from inspect import signature
 from typing import Any
 
-from minigraph.graph import dims, dtypes
-from minigraph.graph.graph import get_default_graph
-from minigraph.graph.scopes import GraphKeys, graph_of, name_scope
-from minigraph.graph.tensor import Tensor
-from minigraph.graph.tensor_shape import as_dims
+from minigraph.core.graph import dims, dtypes
+from minigraph.core.graph.collections import GraphKeys
+from minigraph.core.graph.dims import as_dims
+from minigraph.core.graph.graph import Tensor
+from minigraph.core.graph.scopes import get_default_graph, graph_of, name_scope
 from minigraph.variables.initializers import glorot_uniform_initializer, zeros_initializer
 from minigraph.variables.scope_names import ScopeNames
 from minigraph.variables.variable import Variable
@@ -65,10 +65,7 @@ class _Store:
 
 
 def _store() -> _Store:
-    stores = get_default_graph().get_collection_ref(_Store)
-    if not stores:
-        stores.append(_Store())
-    return stores[0]  # type: ignore[no-any-return]
+    return get_default_graph().extra(_Store)
 
 
 def get_variable_scope() -> VariableScope:

@@ -1,29 +1,27 @@
-"""A Variable is three ops: its storage, an Assign that initialises it, and a read."""
+"""`tf.Variable`: the core's variable, with the rest of TensorFlow's arguments and methods."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from minigraph.control_flow.cond import cond
-from minigraph.graph import dims, dtypes, nest
-from minigraph.graph.build import build, convert_to_tensor
-from minigraph.graph.defaults import session_or_default
-from minigraph.graph.opdef import Write
-from minigraph.graph.operand import Operand, TensorLike
-from minigraph.graph.scopes import GraphKeys, add_to_collections, get_collection, graph_of, name_scope
-from minigraph.graph.tensor import Operation, Tensor
-from minigraph.graph.tensor_shape import as_dims
-from minigraph.ops import state
-from minigraph.ops.basic import constant, group, identity
-from minigraph.ops.gathering import gather
-from minigraph.ops.joining import stack
-from minigraph.ops.logic import where
-from minigraph.runtime.session import Session
+from minigraph.core import variable
+from minigraph.core.graph import dims, nest
+from minigraph.core.graph.arrays import to_array
+from minigraph.core.graph.collections import GraphKeys
+from minigraph.core.graph.context import session_or_default
+from minigraph.core.graph.graph import Tensor
+from minigraph.core.graph.operators import TensorLike
+from minigraph.core.ops.state import Cell, Write, reference
+from minigraph.core.run.failures import wrong_shape
+from minigraph.core.run.session import Session
+from minigraph.ops.array.slicing import STRIDED_SLICE
+from minigraph.ops.effects.writes import assign_slice, is_variable_initialized
 
 
-class Variable(Operand):
+class Variable(variable.Variable):
     """A tensor whose value lasts from one run to the next. Each session has its own value for it."""
 
     def __init__(
@@ -50,45 +48,13 @@ class Variable(Operand):
             raise ValueError("A variable needs an initial value, such as tf.zeros([3]) or 0.0.")
         if not isinstance(collections, list | tuple | set | None):
             raise ValueError(f"collections must be a list, not {collections!r}.")
-        self.graph = graph = graph_of([initial_value])
-        self.trainable = trainable is None or bool(trainable)
+        _refuse_value_from_a_block(initial_value)
+        keys = [GraphKeys.GLOBAL_VARIABLES] if collections is None else collections
         self.constraint = constraint
+        super().__init__(initial_value, trainable is None or bool(trainable), keys, validate_shape, name, dtype, shape)
 
-        # A variable is never part of a branch or loop, and never waits for other ops.
-        with graph.as_default(), graph.control_dependencies(None), name_scope(name or "Variable") as scope:
-            _refuse_value_from_a_block(initial_value)
-            if callable(initial_value):
-                with name_scope("Initializer"):
-                    initial_value = initial_value()
-            self.initial_value = start = convert_to_tensor(initial_value, dtype, "initial_value")
-            sizes = start.dims if shape is None and validate_shape else as_dims(shape)
-            if validate_shape and not dims.is_full(start.dims):
-                raise ValueError(
-                    f"A variable's initial value needs a known shape, but '{start.name}' has {start.shape}. "
-                    "Its shape cannot depend on the batch."
-                )
-            self.graph_element = build(state.VARIABLE, name=scope, shape=sizes, dtype=start.dtype)
-            self.op, self.name = self.graph_element.op, self.graph_element.name
-            self.graph_element.variable = self.op
-            self.initializer = self.op.initializer = state.assign(self.graph_element, start, validate_shape).op
-            self._read = self.read_value()
-
-            self.device = self.op.device
-            self.dtype, self.dims = start.dtype.reference, sizes
-            keys = [GraphKeys.GLOBAL_VARIABLES] if collections is None else list(collections)
-            add_to_collections([*keys, GraphKeys.TRAINABLE_VARIABLES] if self.trainable else keys, self)
-
-    def as_tensor(self) -> Tensor:
-        """Every use shares one read, yet each sees the writes that it depends on."""
-        return self._read
-
-    value = as_tensor
-
-    def read_value(self) -> Tensor:
-        """Another read. As in TensorFlow it stays live: to keep an old value, use tf.identity."""
-        read = identity(self.graph_element, "read")
-        read.variable = self.op
-        return read
+    def value(self) -> Tensor:
+        return self.as_tensor()
 
     def read_for_update(self) -> Tensor:
         """The value to compute a new one from. Of two such updates in one run, the second builds on the first."""
@@ -99,44 +65,23 @@ class Variable(Operand):
     def initialized_value(self) -> Tensor:
         """The value if there is one, or else the initial value."""
         with self.graph.control_dependencies(None):
-            result: Tensor = cond(state.is_variable_initialized(self), self.read_value, lambda: self.initial_value)
+            result: Tensor = cond(is_variable_initialized(self), self.read_value, lambda: self.initial_value)
             return result
 
     def set_shape(self, shape: Any) -> None:
         self.graph_element.set_shape(shape)
-        self._read.set_shape(shape)
-        self.dims = self._read.dims
-
-    def eval(self, session: Session | None = None) -> Any:
-        return self.graph_element.eval(session=session)
+        self.as_tensor().set_shape(shape)
+        self.dims = self.as_tensor().dims
 
     def load(self, value: Any, session: Session | None = None) -> None:
         """Set the value at once, without adding an op."""
-        session_or_default(session).load({self: value})
-
-    def assign(
-        self, value: TensorLike, use_locking: bool = False, name: str | None = None, read_value: bool = True
-    ) -> Any:
-        return _value_or_op(state.assign(self, value, name=name), read_value)
-
-    def assign_add(
-        self, delta: TensorLike, use_locking: bool = False, name: str | None = None, read_value: bool = True
-    ) -> Any:
-        return _value_or_op(state.assign_add(self, delta, name=name), read_value)
-
-    def assign_sub(
-        self, delta: TensorLike, use_locking: bool = False, name: str | None = None, read_value: bool = True
-    ) -> Any:
-        return _value_or_op(state.assign_sub(self, delta, name=name), read_value)
+        load_values(session_or_default(session), {self: value})
 
     def __getitem__(self, key: Any) -> Tensor:
         part = super().__getitem__(key)
-        if part.op.type == "StridedSlice":
-            part.assign = partial(state.assign_slice, self, part.op)
+        if part.op.definition is STRIDED_SLICE:
+            vars(part)["assign"] = partial(assign_slice, self, part.op)
         return part
-
-    def __repr__(self) -> str:
-        return f"<tf.Variable '{self.name}' shape={self.shape} dtype={self.dtype.name}>"
 
 
 def _refuse_value_from_a_block(initial_value: TensorLike) -> None:
@@ -149,42 +94,17 @@ def _refuse_value_from_a_block(initial_value: TensorLike) -> None:
             )
 
 
-def _value_or_op(result: Tensor, read_value: bool) -> Tensor | Operation:
-    return result if read_value else result.op
-
-
-def global_variables(scope: str | None = None) -> list[Variable]:
-    return get_collection(GraphKeys.GLOBAL_VARIABLES, scope)
-
-
-def trainable_variables(scope: str | None = None) -> list[Variable]:
-    return get_collection(GraphKeys.TRAINABLE_VARIABLES, scope)
-
-
-def local_variables(scope: str | None = None) -> list[Variable]:
-    return get_collection(GraphKeys.LOCAL_VARIABLES, scope)
-
-
-def variables_initializer(var_list: Iterable[Variable], name: str = "init") -> Operation:
-    return group([variable.initializer for variable in var_list], name=name)
-
-
-def global_variables_initializer() -> Operation:
-    """An op that initialises the variables built so far."""
-    return variables_initializer(global_variables())
-
-
-def local_variables_initializer() -> Operation:
-    return variables_initializer(local_variables())
-
-
-def report_uninitialized_variables(
-    var_list: Iterable[Variable] | None = None, name: str = "report_uninitialized_variables"
-) -> Tensor:
-    """The names of the variables that have no value yet."""
-    variables = global_variables() + local_variables() if var_list is None else list(var_list)
-    with name_scope(name, values=variables):
-        names = constant([variable.op.name for variable in variables], dtypes.string)
-        if not variables:
-            return names
-        return gather(names, where(~stack([state.is_variable_initialized(variable) for variable in variables]))[:, 0])
+def load_values(session: Session, values: Mapping[Any, Any]) -> None:
+    """Set variables without adding ops to the graph. If any value does not fit, none is set."""
+    session.check_open()
+    writes = []
+    for key, value in values.items():
+        tensor = reference(session.graph.as_graph_element(key))
+        array = to_array(np.asarray(value, tensor.dtype.numpy), tensor.dtype)
+        if not dims.compatible(tensor.dims, array.shape):
+            raise wrong_shape(tensor, array.shape)
+        writes.append((session.resources[tensor.variable], array))
+    for cell, array in writes:
+        assert isinstance(cell, Cell)
+        with cell.lock:
+            cell.value = array

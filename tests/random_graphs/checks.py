@@ -12,13 +12,15 @@ from unittest.mock import patch
 import numpy as np
 
 import minigraph as tf
+from minigraph.control_flow.block import Block
+from minigraph.core.graph import dims
+from minigraph.core.graph.graph import ancestors
+from minigraph.core.graph.opdef import Spec
 from minigraph.debug.form import DebugForm
-from minigraph.graph import dims
-from minigraph.graph.block import Block
-from minigraph.graph.opdef import OPS, Spec
-from minigraph.graph.tensor import ancestors
-from minigraph.runtime import program
+from minigraph.fast import program
+from minigraph.ops.helpers.traits import traits_of
 
+from .registry import OPS
 from .script import RESIZINGS, Script, attempt, data
 
 _TWICE_THROUGH_A_LOOP = "second derivative through the loop"
@@ -117,7 +119,7 @@ def _watched(step, seen, /, *inputs, **attrs):
         unused = op.type == "If" and spec in step.last_uses  # and so not computed
         if spec.dtype.name != "variant" and not unused:
             assert_fits(spec, value, f"'{op.name}'")
-    if op.definition.fresh:
+    if traits_of(op.definition).fresh:
         results = [value for value in outputs if isinstance(value, np.ndarray)]
         assert all(value.flags.writeable for value in results), f"{op.type} is fresh, but its result is read-only"
         pairs = [*combinations(results, 2), *[(value, array) for value in results for array in arrays]]
@@ -220,7 +222,7 @@ def debug_form():
 
     def intercept(session, request, arrays):
         if request not in forms:
-            forms[request] = DebugForm(request, session.states.__getitem__, __file__)
+            forms[request] = DebugForm(request, session.resources, __file__)
             forms[request].compile(None, None, None)
         return forms[request].run(arrays)
 

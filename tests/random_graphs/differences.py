@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minigraph.graph import dims
+from minigraph.core.graph import dims
 
 TOLERANCE = {"float16": 2e-2, "float32": 1e-4, "float64": 1e-9}
 

@@ -1,0 +1,1 @@
+"""Building a graph. Nothing here computes a value."""

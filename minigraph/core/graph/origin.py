@@ -1,0 +1,34 @@
+"""The line of the user's program that built an op, which errors and the debugger point to."""
+
+import linecache
+import os
+import sys
+from functools import lru_cache
+from typing import NamedTuple
+
+
+class Origin(NamedTuple):
+    file: str
+    line: int
+
+    @property
+    def source(self) -> str:
+        return linecache.getline(self.file, self.line).strip()
+
+    def __str__(self) -> str:
+        return f"{os.path.basename(self.file)}:{self.line}"
+
+    def quoted(self) -> str:
+        return f"{self.file}:{self.line}   {self.source}".rstrip()
+
+
+_NOT_THE_USER = (__name__.partition(".")[0] + ".", "optim.", "contextlib", "numpy.")  # the last two wrap our functions
+_shared = lru_cache(maxsize=256)(Origin)  # a loop builds many ops from one line
+
+
+def user_line() -> Origin:
+    """The innermost call that is not minigraph's own. A frame would keep all of the user's locals alive."""
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(_NOT_THE_USER):
+        frame = frame.f_back
+    return _shared(frame.f_code.co_filename, frame.f_lineno)

@@ -1,0 +1,45 @@
+"""A plan that gets faster with use. Generating code costs as much as twenty walks, so the first runs only walk."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from minigraph.core.graph.dims import Dims, count
+from minigraph.core.run.plan import Plan, walk
+from minigraph.fast.emit import emit
+from minigraph.fast.user_ops import with_checks
+
+Shapes = tuple[Dims, ...]
+Form = Callable[..., list[Any]]
+
+
+class Program:
+    walks_first = 2  # runs before any code is generated
+    many_elements = 2**21  # an argument this large is worth generating code for at once, to save memory
+    most_forms = 8  # sets of argument shapes that get code of their own; all others share one form
+    most_steps = 20_000  # Python needs too much memory to compile a longer function
+
+    def __init__(self, plan: Plan, check: Callable[[Shapes], None] | None = None) -> None:
+        self.plan = plan
+        self.checked_plan = with_checks(plan)  # on the kernels of users' own ops
+        self.check = check  # raises if the arguments' shapes are wrong
+        self.runs = 0
+        self.forms: dict[Shapes | None, Form] = {}
+
+    def __call__(self, *arguments: Any) -> list[Any]:
+        shapes = tuple([argument.shape for argument in arguments])
+        return (self.forms.get(shapes) or self._form_for(shapes))(*arguments)
+
+    def _form_for(self, shapes: Shapes) -> Form:
+        if self.check:
+            self.check(shapes)
+        self.runs += 1
+        large = any((count(shape) or 0) >= self.many_elements for shape in shapes)
+        if (self.runs <= self.walks_first and not large) or len(self.plan.steps) > self.most_steps:
+            return partial(walk, self.checked_plan)
+        key = shapes if len(self.forms) < self.most_forms else None
+        if key not in self.forms:
+            from minigraph.fast.passes import speed_up  # scripts that run nothing twice never load it
+
+            self.forms[key] = emit(speed_up(self.checked_plan, key))
+        return self.forms[key]

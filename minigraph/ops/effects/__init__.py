@@ -1,0 +1,1 @@
+"""Ops that do something besides giving a value."""

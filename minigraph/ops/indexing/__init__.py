@@ -1,0 +1,1 @@
+"""Choosing elements by index, and sparse gradients."""

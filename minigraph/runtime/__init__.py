@@ -1,1 +1,0 @@
-"""Running a graph: plan what is needed, then run the plan."""
