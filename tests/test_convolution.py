@@ -128,7 +128,7 @@ def test_transpose_is_the_adjoint_of_convolution():
 
 @pytest.mark.parametrize("piece_bytes", [1, 3000])
 def test_a_batch_in_several_pieces(piece_bytes, monkeypatch):
-    monkeypatch.setattr("minigraph.ops.windows._PIECE_BYTES", piece_bytes)
+    monkeypatch.setattr("minigraph.ops.nn.windows._PIECE_BYTES", piece_bytes)
     for strides in [(1, 1), (2, 3)]:
         check_convolution(7, (6, 7), (3, 2), (3, 4), strides, "SAME")
         check_pool(max_pool, 7, (6, 7), (3, 2), 5, strides, "SAME")
