@@ -7,12 +7,6 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, note, settings
 from hypothesis import strategies as st
-from random_graphs import checks
-from random_graphs.differences import compare
-from random_graphs.excuses import explanation, with_tensorflows_faults
-from random_graphs.registry import OPS
-from random_graphs.script import outcome
-from random_graphs.writer import Style, Writer, write
 
 import minigraph as tf
 from minigraph.core import autodiff
@@ -20,6 +14,12 @@ from minigraph.core.graph.opdef import Spec
 from minigraph.core.ops.reductions import sum_gradient
 from minigraph.fast import buffers
 from minigraph.ops.helpers.traits import FRESH
+from tests.random_graphs import checks
+from tests.random_graphs.differences import compare
+from tests.random_graphs.excuses import explanation, with_tensorflows_faults
+from tests.random_graphs.registry import OPS
+from tests.random_graphs.script import outcome
+from tests.random_graphs.writer import Style, Writer, write
 
 SMOOTH = st.builds(Style, smooth=st.just(True), racy=st.booleans())
 ROUGH = st.builds(Style, coarse=st.booleans(), sloppy=st.booleans(), racy=st.booleans())

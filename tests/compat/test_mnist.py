@@ -10,7 +10,6 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from file_names import needs_utf8_names
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -18,6 +17,7 @@ import minigraph as tf
 from minigraph.compat import mnist
 from minigraph.compat.mnist import download
 from minigraph.compat.mnist.idx import read_idx
+from tests.file_names import needs_utf8_names
 
 IMAGES = np.arange(60, dtype=np.uint8).reshape(10, 2, 3) * 4  # image i starts with 24 i, and has the label i
 

@@ -35,7 +35,7 @@ with tf.Session() as sess:
 def place(tmp_path):
     (tmp_path / "model.py").write_text(SCRIPT)
     home = {"XDG_CACHE_HOME": str(tmp_path), "HOME": str(tmp_path), "PYTHONIOENCODING": "ascii"}
-    return {"cwd": tmp_path, "env": os.environ | home | {"PYTHONPATH": str(Path(__file__).parents[1])}}
+    return {"cwd": tmp_path, "env": os.environ | home | {"PYTHONPATH": str(Path(__file__).parents[2])}}
 
 
 @pytest.fixture

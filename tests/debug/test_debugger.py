@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from file_names import needs_utf8_names
 
 import minigraph as tf
 from minigraph import debug
@@ -18,6 +17,7 @@ from minigraph.core.graph.build import build
 from minigraph.core.graph.opdef import OpDef
 from minigraph.core.run.session import Session
 from minigraph.debug import stops
+from tests.file_names import needs_utf8_names
 
 
 @pytest.fixture(autouse=True)

@@ -9,7 +9,7 @@ import pytest
 import minigraph
 from minigraph.ops.helpers.node_counts import NODES
 
-ROOT = Path(__file__).parent / "parity"
+ROOT = Path(__file__).parents[1] / "parity"
 RUNNER = runpy.run_path(str(ROOT / "run.py"))
 CASES = RUNNER["cases_in"](ROOT / "cases" / "node_counts.py")
 RECORDED = json.loads((ROOT / "expected" / "node_counts.json").read_bytes())

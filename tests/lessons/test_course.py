@@ -7,10 +7,10 @@ import re
 import numpy as np
 import pytest
 from pytest import approx
-from test_lessons import NOTEBOOK, numbers, python
 
 import minigraph as tf
 from minigraph.lessons import catalog
+from tests.lessons.test_lessons import NOTEBOOK, numbers, python
 
 FILES = {
     "graph_and_session": ["graph_and_session.png"],

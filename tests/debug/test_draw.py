@@ -3,11 +3,11 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
-from file_names import on_disk
 from PIL import Image
 
 import minigraph as tf
 from minigraph import debug
+from tests.file_names import on_disk
 
 pytest.importorskip("pygraphviz")
 SVG = "{http://www.w3.org/2000/svg}"

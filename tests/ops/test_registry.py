@@ -4,13 +4,13 @@ from functools import cache
 from random import Random
 
 import pytest
-from random_graphs import checks
-from random_graphs.recipes import BUILT_BY, RECIPES
-from random_graphs.registry import OPS
-from random_graphs.writer import Style, write
 
 import minigraph as tf
 from minigraph.core.graph.opdef import not_differentiable
+from tests.random_graphs import checks
+from tests.random_graphs.recipes import BUILT_BY, RECIPES
+from tests.random_graphs.registry import OPS
+from tests.random_graphs.writer import Style, write
 
 TYPES = sorted(OPS)
 WITH_RULES = [type for type in TYPES if OPS[type].gradient not in (None, not_differentiable)]

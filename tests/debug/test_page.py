@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from file_names import needs_utf8_names, on_disk
 
 import minigraph as tf
 from minigraph import debug
+from tests.file_names import needs_utf8_names, on_disk
 
 pytest.importorskip("pygraphviz")
 

@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from file_names import needs_utf8_names
 from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from tensorboard.compat.tensorflow_stub.pywrap_tensorflow import crc32c
@@ -16,6 +15,7 @@ from tensorboard.compat.tensorflow_stub.pywrap_tensorflow import crc32c
 import minigraph as tf
 from minigraph.storage import records
 from minigraph.summary import Summary
+from tests.file_names import needs_utf8_names
 
 
 @pytest.fixture(autouse=True)

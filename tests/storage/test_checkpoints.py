@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from file_names import on_disk
 
 import minigraph as tf
+from tests.file_names import on_disk
 
 DATA = Path(__file__).parent / "data"
 
