@@ -1,4 +1,4 @@
-"""Ops and optimizers of the user's own."""
+"""Ops of the user's own."""
 
 import numpy as np
 import pytest
@@ -67,28 +67,3 @@ def test_kernel_that_breaks_the_rules_is_stopped(kernel, problem):
         with pytest.raises(tf.errors.InvalidArgumentError, match=problem):
             sess.run(y)
     assert sess.run(v).tolist() == [1, 2]
-
-
-class SignDescent(tf.train.Optimizer):
-    def step(self, grad, slots):
-        return tf.sign(grad) * 0.5
-
-
-class WrittenForTensorFlow(tf.train.Optimizer):
-    def _create_slots(self, var_list):
-        for var in var_list:
-            self._zeros_slot(var, "last", self._name)
-
-    def _apply_dense(self, grad, var):
-        return tf.group(tf.assign_sub(var, tf.sign(grad) * 0.5), self.get_slot(var, "last").assign(grad))
-
-
-@pytest.mark.parametrize("optimizer", [SignDescent, WrittenForTensorFlow])
-@pytest.mark.parametrize("sparse", [False, True])
-def test_own_optimizer(optimizer, sparse):
-    w = tf.Variable([3.0, -3.0, 0.0])
-    train = optimizer(False, "Own").minimize(tf.square(tf.gather(w, [0, 1, 1]) if sparse else w))
-    with tf.Session() as sess:
-        sess.run(tf.global_variables_initializer())
-        train.run()
-        assert w.eval().tolist() == [2.5, -2.5, 0.0]

@@ -3,7 +3,7 @@
     recipes.py      for each op type, how to write a call that builds it
     writer.py       strings recipes together into a script
     script.py       builds and runs a script, on minigraph or on TensorFlow
-    checks.py       what must hold of any graph: tests/test_ops.py and tests/test_random_graphs.py apply these
+    checks.py       what must hold of any graph: ops/test_registry.py and test_random_graphs.py apply these
     differences.py  compares with TensorFlow, and lists where minigraph differs on purpose
 
 To run the same graphs on TensorFlow 1.15.5, from the project's root, given a Python (3.7) that has it:

@@ -721,7 +721,7 @@ def pool(g, function):
     return f"tf.nn.{function}({images(g)}, [1, {g.choice([2, 3, 1])}, {g.choice([2, 3, 1])}, 1], {window(g)})"
 
 
-# Summaries. Their bytes are tests/test_summaries.py's business.
+# Summaries. Their bytes are tests/storage/test_summaries.py's business.
 
 RECIPES.update(
     ScalarSummary=lambda g: f"tf.equal(tf.summary.scalar('s', {g.tensor(NUMBER, ())}), '')",

@@ -269,3 +269,38 @@ def training_through_a_branch(tf):
 
 def training_through_a_loop(tf):
     return _trained(tf, lambda table, ids: tf.map_fn(lambda i: tf.gather(table, i), ids, tf.float32))
+
+
+def _started(tf):
+    sess = tf.Session()
+    sess.run(tf.global_variables_initializer())
+    return sess
+
+
+def many_lookups_into_one_table(tf):
+    table = tf.Variable(np.arange(10.0).reshape(5, 2))
+    rows = [tf.gather(table, np.array([n % 5, n % 3], "int64" if n % 2 else "int32")) * n for n in range(23)]
+    (grad,) = tf.gradients(tf.reduce_sum(tf.add_n(rows) ** 2), table)
+    return type(grad).__name__, _started(tf).run(tf.convert_to_tensor(grad))
+
+
+def lookups_in_a_loop_have_a_sparse_gradient(tf):
+    table, turns = tf.Variable(np.arange(10.0).reshape(5, 2)), tf.placeholder(tf.int32, [])
+
+    def body(i, total):  # each turn looks up one row more
+        return i + 1, total * 0.5 + tf.reduce_sum(tf.gather(table, tf.range(i)) ** 2)
+
+    total = tf.while_loop(lambda i, total: i < turns, body, [0, np.float64(0)])[1]
+    (grad,) = tf.gradients(total, table)
+    sess, dense = _started(tf), tf.convert_to_tensor(grad)
+    return type(grad).__name__, [sess.run(dense, {turns: n}) for n in (1, 4, 5, 2)]
+
+
+def lookups_in_nested_loops(tf):
+    table, ids = tf.Variable(np.arange(10.0).reshape(5, 2)), tf.placeholder(tf.int32, [None, None])
+    rows = tf.map_fn(lambda row: tf.map_fn(lambda i: tf.gather(table, i) ** 2, row, tf.float64), ids, tf.float64)
+    step = tf.train.GradientDescentOptimizer(0.1).minimize(tf.reduce_sum(rows))
+    sess = _started(tf)
+    for _ in range(4):
+        sess.run(step, {ids: [[0, 1, 1], [4, 1, 0]]})
+    return sess.run(table)

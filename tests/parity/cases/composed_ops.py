@@ -184,18 +184,3 @@ def formulas(tf):
         lambda x: tf.nn.weighted_cross_entropy_with_logits(tf.sigmoid(x), x, 3.0),
         order=1,
     )
-
-
-def case_and_hessians(tf):
-    x, v = tf.placeholder(tf.float32, []), tf.constant([1.0, 2.0])
-    chosen = tf.case([(x < 0, lambda: -x), (x < 2, lambda: x * 10)], lambda: x)
-    sess = tf.Session()
-    return [sess.run(chosen, {x: value}) for value in (-1, 1, 3)], sess.run(tf.hessians(v[0] ** 3 * v[1], v))
-
-
-def failed_assertion_stops_the_run(tf):
-    x = tf.placeholder(tf.float32)
-    with tf.control_dependencies([tf.assert_less(x, 2.0)]):
-        y = x + 1
-    assert tf.Session().run(y, {x: 1}) == 2
-    tf.Session().run(y, {x: [1, 3]})

@@ -1,4 +1,4 @@
-"""Layers, losses, metrics and moving averages. A seeded draw after each shows that it counts as TensorFlow's nodes."""
+"""Layers and losses. A seeded draw after each shows that it counts as TensorFlow's nodes."""
 
 import numpy as np
 
@@ -91,34 +91,3 @@ def weighted_losses(tf):
         lambda x, t: losses.hinge_loss(labels, x),
         lambda x, t: losses.cosine_distance(labels, x, 1),
     )
-
-
-def weights_of_the_wrong_rank_fail_even_when_shapes_are_unknown(tf):
-    x, weights = tf.placeholder(tf.float32), tf.placeholder(tf.float32)
-    tf.Session().run(tf.losses.mean_squared_error(x, x, weights), {x: np.ones((2, 2)), weights: [1, 2]})
-
-
-def metrics_add_up_over_batches(tf):
-    labels, guesses = tf.placeholder(tf.int64), tf.placeholder(tf.int32)
-    pairs = [tf.metrics.accuracy(labels, guesses), tf.metrics.mean(guesses, [1.0, 3.0])]
-    sess = tf.Session()
-    sess.run(tf.local_variables_initializer())
-    values, updates = map(list, zip(*pairs))
-    seen = [sess.run(updates, {labels: column, guesses: [1, 2]}) for column in ([[1], [0]], [1, 2])]
-    return seen, sess.run(values), [v.name for v in tf.local_variables()]
-
-
-def moving_averages(tf):
-    w, x = tf.Variable(1.0, name="w"), tf.placeholder(tf.float32, [2], "x")
-    plain, unbiased = (
-        tf.train.ExponentialMovingAverage(0.9, 5),
-        tf.train.ExponentialMovingAverage(0.5, zero_debias=True, name="u"),
-    )
-    with tf.control_dependencies([w.assign_add(1.0)]):
-        update = [plain.apply([w, x]), unbiased.apply([x])]
-    sess = tf.Session()
-    sess.run(tf.global_variables_initializer())
-    for value in (1, 3):
-        sess.run(update, {x: [value, 2]})
-    averages = [plain.average(w), plain.average(x), unbiased.average(x)]
-    return sess.run(averages), [v.name for v in averages], sorted(plain.variables_to_restore())

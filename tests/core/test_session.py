@@ -1,8 +1,9 @@
-"""Big graphs, long sessions, interruptions and threads."""
+"""Sessions: big graphs, what is kept and what is freed, threads, and what may be fed."""
 
 import gc
 import threading
 import tracemalloc
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 
 import minigraph as tf
 from minigraph.core.run.session import MOST_PLANS
+from minigraph.fast.collector import collector_paused
 
 
 def started():
@@ -79,31 +81,24 @@ def test_two_threads_can_be_inside_one_run():
     assert results == [3 * number for number in range(10)]
 
 
-def test_assign_may_change_a_shape_after_plans_were_specialised():
-    v = tf.Variable([1.0, 2.0])
-    mean, sess = tf.reduce_sum(v + [1.0]), started()
-    assert [sess.run(mean) for _ in range(4)] == [5.0] * 4
-    sess.run(tf.assign(v, [[1.0], [2.0], [3.0]], validate_shape=False))
-    assert [sess.run(mean) for _ in range(4)] == [9.0] * 4
-
-
-def test_feeding_a_constant_that_gave_a_static_shape():
-    count = tf.constant(3)
-    total = tf.reduce_mean(tf.to_float(tf.range(count)) * [2.0])
+@pytest.mark.parametrize("runs", [1, 4])
+def test_closing_a_session_frees_its_variables_at_once(runs):
+    v = tf.Variable(np.zeros(100))
+    step = tf.cond(v[0] < 9, lambda: v.assign_add(np.ones(100)), v.read_value)
     sess = tf.Session()
-    assert [sess.run(total, {count: number}) for number in (3, 3, 3, 5, 1)] == [2.0, 2.0, 2.0, 4.0, 0.0]
+    sess.run(v.initializer)
+    for _ in range(runs):
+        sess.run(step)
+    value = weakref.ref(sess.resources[v.op].value)
+    with collector_paused():
+        sess.close()
+        assert value() is None
 
 
-def test_text_in_constants_survives_generated_code():
-    text = "'''\"\n\\</script>é{0}"
-    x = tf.placeholder(tf.string)
-    sess, joined = tf.Session(), x + text
-    assert {sess.run(joined, {x: text}) for _ in range(4)} == {text.encode() * 2}
-
-
-def test_reshape_to_a_fed_shape_is_checked_on_every_run():
-    x, sizes = tf.placeholder(tf.float32, [None]), tf.placeholder(tf.int32, [1])
-    y, sess = tf.reshape(x, sizes), tf.Session()
-    for _ in range(4):
-        with pytest.raises(tf.errors.InvalidArgumentError, match="2 elements"):
-            sess.run(y, {x: [1, 2], sizes: [7]})
+def test_constants_behind_a_settled_flag_cannot_be_fed():
+    testing, other = tf.constant(False), tf.constant(1.0)
+    with tf.control_dependencies([other]):
+        y = tf.layers.dropout(tf.ones([9]), training=tf.logical_not(testing))
+    assert tf.Session().run(y, {other: 2.0}).shape == (9,)
+    with pytest.raises(ValueError, match="placeholder_with_default"):
+        tf.Session().run(y, {testing: True})
