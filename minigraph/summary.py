@@ -14,8 +14,8 @@ from minigraph.core.graph.operators import TensorLike
 from minigraph.core.graph.scopes import name_scope
 from minigraph.namespace import publish
 from minigraph.ops.helpers.traits import FRESH
-from minigraph.storage import summaries
-from minigraph.storage.events import FileWriter
+from minigraph.storage.events import summaries
+from minigraph.storage.events.writer import FileWriter
 from minigraph.storage.protos import Event, HistogramProto, SessionLog, Summary
 from minigraph.variables.collections import get_collection
 

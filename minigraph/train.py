@@ -22,8 +22,7 @@ with own_package("optim"):
     )
 
 if TYPE_CHECKING:  # at run time these load on first use
-    from minigraph.storage.events import summary_iterator
-    from minigraph.storage.saver import (
+    from minigraph.storage.checkpoint.saver import (
         NewCheckpointReader,
         Saver,
         SaverDef,
@@ -34,6 +33,7 @@ if TYPE_CHECKING:  # at run time these load on first use
         load_checkpoint,
         load_variable,
     )
+    from minigraph.storage.events.writer import summary_iterator
 
 __all__ = [
     "AdadeltaOptimizer", "AdagradOptimizer", "AdamOptimizer", "ExponentialMovingAverage", "GradientDescentOptimizer",
@@ -46,8 +46,10 @@ __all__ = [
 publish(
     __name__,
     {
-        "minigraph.storage.saver": [name for name in __all__ if name not in {*globals(), "summary_iterator"}],
-        "minigraph.storage.events": ["summary_iterator"],
+        "minigraph.storage.checkpoint.saver": [
+            name for name in __all__ if name not in {*globals(), "summary_iterator"}
+        ],
+        "minigraph.storage.events.writer": ["summary_iterator"],
         "minigraph.summary": ["SummaryWriter"],
     },
 )

@@ -7,7 +7,7 @@ from minigraph.core.graph import hooks
 
 
 def _describing() -> Any:
-    return import_module("minigraph.storage.graphdef")  # on first use, as protobuf is slow to load
+    return import_module("minigraph.storage.graphdef.writing")  # on first use, as protobuf is slow to load
 
 
 hooks.graph_def = lambda *arguments: _describing().graph_def(*arguments)

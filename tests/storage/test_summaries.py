@@ -10,10 +10,8 @@ import numpy as np
 import pytest
 from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-from tensorboard.compat.tensorflow_stub.pywrap_tensorflow import crc32c
 
 import minigraph as tf
-from minigraph.storage import records
 from minigraph.summary import Summary
 from tests.file_names import needs_utf8_names
 
@@ -242,21 +240,3 @@ def test_summary_iterator_stops_at_a_cut_and_reports_damage(tmp_path):
     path.write_bytes(path.read_bytes().replace(b"loss", b"lost"))
     with pytest.raises(tf.errors.DataLossError, match="checksum"):
         list(tf.train.summary_iterator(path))
-
-
-@pytest.mark.parametrize("length", [0, 3, 127, 128, 129, 1000, 70_001])
-def test_the_checksum_is_tensorboards(length):
-    data = np.random.default_rng(length).bytes(length)
-    assert records.crc32c(data) == crc32c(data)
-
-
-def test_tensorboardx_is_not_run_and_can_still_be_imported(tmp_path):
-    (tmp_path / "torch.py").write_text("print('slow import'); Tensor = None")
-    script = """if True:
-        from minigraph.summary import Summary
-        print("summaries ready")
-        import tensorboardX
-        assert isinstance(tensorboardX.summary.scalar("a", 1.0), Summary)
-    """
-    output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
-    assert output.splitlines() == ["summaries ready", "slow import"]

@@ -62,14 +62,9 @@ def histogram(tag: Array, values: Array) -> Array:
     keep = counts.astype(bool)
     keep[:-1] |= keep[1:]
     keep[-1] = True
-    histo.MergeFromString(_packed(6, _LIMITS[keep]) + _packed(7, counts[keep]))  # bucket_limit and bucket
+    histo.bucket_limit.extend(_LIMITS[keep].tolist())
+    histo.bucket.extend(counts[keep].astype(np.float64).tolist())
     return _serialized(summary)
-
-
-def _packed(field: int, numbers: Array) -> bytes:
-    """A repeated double field of under 16 KiB, serialized. This is far quicker than handing protobuf Python floats."""
-    data: bytes = numbers.astype("<f8").tobytes()
-    return bytes([field << 3 | 2, len(data) & 127 | 128, len(data) >> 7]) + data
 
 
 def image(tag: Array, images: Array, max_images: int) -> Array:

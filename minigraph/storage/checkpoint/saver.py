@@ -14,9 +14,10 @@ from minigraph.core.graph.dtypes import as_dtype
 from minigraph.core.graph.opdef import Array
 from minigraph.core.run.session import Session
 from minigraph.ops.helpers.node_counts import count_extra
-from minigraph.storage import archive, files, state
-from minigraph.storage.reader import NewCheckpointReader, list_variables, load_checkpoint, load_variable
-from minigraph.storage.state import checkpoint_exists, get_checkpoint_state, latest_checkpoint
+from minigraph.storage import files
+from minigraph.storage.checkpoint import archive, state
+from minigraph.storage.checkpoint.reader import NewCheckpointReader, list_variables, load_checkpoint, load_variable
+from minigraph.storage.checkpoint.state import checkpoint_exists, get_checkpoint_state, latest_checkpoint
 from minigraph.variables.collections import global_variables
 from minigraph.variables.global_step import step_number
 from minigraph.variables.variable import Variable, load_values

@@ -27,7 +27,7 @@ DTYPES = {
     "uint16": ("DT_UINT16", "int_val"),
     "bool": ("DT_BOOL", "bool_val"),
     "string": ("DT_STRING", "string_val"),
-    "variant": ("DT_RESOURCE", ""),  # tensorboardX has no DT_VARIANT
+    "variant": ("DT_VARIANT", ""),
 }
 
 # Attributes that name the dtype of an input, with that input's position. Ops not listed have {"T": 0}.

@@ -12,7 +12,8 @@ from typing import Any, Self
 
 from minigraph.core.graph import errors
 from minigraph.core.graph.graph import Graph
-from minigraph.storage import files, graphdef, records
+from minigraph.storage import files, records
+from minigraph.storage.graphdef import writing
 from minigraph.storage.protos import DecodeError, Event, GraphDef, Summary
 from minigraph.variables.global_step import step_number
 
@@ -57,6 +58,8 @@ class FileWriter:
 
     def add_summary(self, summary: Any, global_step: Any = None) -> None:
         """Write what running a summary op gave, or a `Summary`."""
+        if not isinstance(summary, Summary) and type(summary).__name__ == "Summary":  # another library's class
+            summary = summary.SerializeToString()
         if isinstance(summary, bytes):
             try:
                 summary = Summary.FromString(summary)
@@ -74,7 +77,7 @@ class FileWriter:
             raise ValueError("Pass only graph or graph_def, not both.")
         given = graph_def if graph is None else graph
         if isinstance(given, Graph):
-            given = graphdef.graph_def(given, add_shapes=True)
+            given = writing.graph_def(given, add_shapes=True)
         if not isinstance(given, GraphDef):
             raise TypeError(f"The graph must be a Graph or a GraphDef, such as sess.graph, not {type(given).__name__}.")
         self._write(Event(graph_def=given.SerializeToString()), global_step)

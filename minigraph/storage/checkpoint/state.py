@@ -6,9 +6,10 @@ import re
 import warnings
 from dataclasses import dataclass
 
-from google.protobuf.text_encoding import CEscape, CUnescape  # type: ignore[import-untyped]
+from google.protobuf.text_encoding import CEscape, CUnescape
 
-from minigraph.storage import archive, files
+from minigraph.storage import files
+from minigraph.storage.checkpoint import archive
 
 _LINE = re.compile(
     r"""\s*(?:

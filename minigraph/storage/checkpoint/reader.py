@@ -4,7 +4,8 @@ import os
 from typing import Any
 
 from minigraph.core.graph.dtypes import DType, as_dtype
-from minigraph.storage import archive, files, state
+from minigraph.storage import files
+from minigraph.storage.checkpoint import archive, state
 
 
 class CheckpointReader:
@@ -29,7 +30,7 @@ class CheckpointReader:
         return {name: as_dtype(value.dtype) for name, value in self._values.items()}
 
     def debug_string(self) -> bytes:
-        from minigraph.storage.graphdef import DTYPES  # protobuf is slow to load
+        from minigraph.storage.graphdef.writing import DTYPES  # protobuf is slow to load
 
         lines = (
             f"{name} ({DTYPES[as_dtype(value.dtype).name][0]}) [{','.join(map(str, value.shape))}]\n"

@@ -1,0 +1,1 @@
+"""Checkpoints: the Saver, its files, and reading them without a graph."""

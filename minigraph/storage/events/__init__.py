@@ -1,0 +1,1 @@
+"""What TensorBoard reads: summaries, and the event files that hold them."""
