@@ -103,7 +103,7 @@ class Block:
         """
         if tensor not in self._saved:
             owner = self.owner
-            dtype = tensor.dtype if owner.type == "If" else dtypes.variant  # a loop saves a value per iteration
+            dtype = dtypes.variant if self.parameters else tensor.dtype  # a loop saves a value per iteration
             self.results += [None] * (len(owner.outputs) - len(self.results)) + [tensor]
             self._saved[tensor] = Tensor(owner, len(owner.outputs), Spec(dtype, None))
             owner.outputs.append(self._saved[tensor])

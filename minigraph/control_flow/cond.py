@@ -122,8 +122,8 @@ IF = OpDef(
     _branch_shapes,
     cond_gradient,
     {"pred": BOOL, "*captured": MIXED},
-    "if {0}",
-    traits=Traits(takes_sparse=True),
+    "cond({0}, …)",
+    traits=Traits(takes_sparse=True, noun="chosen"),
     stateful=True,
 )
 hooks.planners[IF] = OwnerStep

@@ -5,6 +5,7 @@ over the values that the forward loop saved.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -228,5 +229,5 @@ def loop_gradient(op: Operation, *grads: Any) -> list[Gradient | None]:
 WHILE = OpDef(
     "While", repeat, _carried, loop_gradient, {"*inputs": MIXED}, traits=Traits(takes_sparse=True), stateful=True
 )
-SCAN = OpDef("Scan", sweep, _swept, loop_gradient, {"*inputs": MIXED}, traits=Traits(takes_sparse=True), stateful=True)
+SCAN = replace(WHILE, type="Scan", kernel=sweep, infer=_swept, traits=Traits(takes_sparse=True, noun="stacked"))
 hooks.planners.update(dict.fromkeys([WHILE, SCAN], OwnerStep))

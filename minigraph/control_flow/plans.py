@@ -10,7 +10,7 @@ from minigraph.core.graph import hooks
 from minigraph.core.graph.graph import Operation, Tensor, ancestors
 from minigraph.core.graph.opdef import Array, Spec
 from minigraph.core.ops.state import Cell
-from minigraph.core.run.plan import Plan
+from minigraph.core.run.plan import Plan, Step
 from minigraph.core.run.planner import Planner
 from minigraph.core.run.transfers import Transfer
 
@@ -23,6 +23,11 @@ def draft(value: Array | None, variable: Operation) -> Cell:
 
 
 DRAFT = Transfer("draft", draft)
+
+
+def plans_of(step: Step) -> dict[str, Plan]:
+    """The plans of a step's blocks, by the name of the attribute that holds each."""
+    return {name: step.attrs[name].plan for name in blocks_of(step.op) if step.definition is step.op.definition}
 
 
 class OwnerStep:

@@ -1,23 +1,34 @@
-"""Tools that show a backward pass: step through it, print it, draw it and check it. Each loads on first use."""
+"""Tools that show a backward pass: step through it, print it, draw it and check it. Each loads on first use.
+
+text/       values, formulas and gradient rules as text
+naming/     what to call each tensor
+rehearsal/  building and running a backward pass in a way that changes nothing
+listing/    a run as readable NumPy source, and stepper/ stops a debugger in it
+checks/     check_gradients and why_none
+pictures/   draw
+tracing/    trace, and its page
+"""
 
 from typing import TYPE_CHECKING
 
 from minigraph.namespace import publish
 
 if TYPE_CHECKING:
-    from minigraph.debug.checking import GradientCheck, check_gradients
-    from minigraph.debug.drawing import Picture, draw
-    from minigraph.debug.no_gradient import why_none
-    from minigraph.debug.stops import stepping
-    from minigraph.debug.tracing import Step, Trace, trace
+    from minigraph.debug.checks.gradients import GradientCheck, check_gradients
+    from minigraph.debug.checks.no_gradient import why_none
+    from minigraph.debug.pictures.drawing import Picture, draw
+    from minigraph.debug.stepper.stops import stepping
+    from minigraph.debug.tracing.trace import Step, Trace, trace
 
 __all__ = ["GradientCheck", "Picture", "Step", "Trace", "check_gradients", "draw", "stepping", "trace", "why_none"]
 
-_HOMES = {
-    "checking": ("GradientCheck", "check_gradients"),
-    "drawing": ("Picture", "draw"),
-    "no_gradient": ("why_none",),
-    "stops": ("stepping",),
-    "tracing": ("Step", "Trace", "trace"),
-}
-publish(__name__, {f"{__name__}.{home}": names for home, names in _HOMES.items()})
+publish(
+    __name__,
+    {
+        "minigraph.debug.checks.gradients": ["GradientCheck", "check_gradients"],
+        "minigraph.debug.checks.no_gradient": ["why_none"],
+        "minigraph.debug.pictures.drawing": ["Picture", "draw"],
+        "minigraph.debug.stepper.stops": ["stepping"],
+        "minigraph.debug.tracing.trace": ["Step", "Trace", "trace"],
+    },
+)

@@ -13,11 +13,11 @@ from minigraph.core.graph.errors import OpError
 from minigraph.core.graph.graph import ancestors
 from minigraph.core.run.request import Request
 from minigraph.core.run.session import Session
-from minigraph.debug.names import Names, passes_of
-from minigraph.debug.sandbox import rehearse_run
-from minigraph.debug.showing import printable
-from minigraph.debug.stops import stepping
-from minigraph.debug.tracing import Trace
+from minigraph.debug.naming.names import Names, passes_of
+from minigraph.debug.rehearsal.passes import rehearse_run
+from minigraph.debug.stepper.stops import stepping
+from minigraph.debug.text.values import printable
+from minigraph.debug.tracing.trace import Trace
 
 
 class _EndScript(BaseException):

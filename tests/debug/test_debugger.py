@@ -16,7 +16,7 @@ from minigraph.core import autodiff
 from minigraph.core.graph.build import build
 from minigraph.core.graph.opdef import OpDef
 from minigraph.core.run.session import Session
-from minigraph.debug import stops
+from minigraph.debug.stepper import stops
 from tests.file_names import needs_utf8_names
 
 

@@ -5,7 +5,7 @@ import keyword
 import pytest
 
 import minigraph as tf
-from minigraph.debug.names import identifier, names_of
+from minigraph.debug.naming.names import identifier, names_of
 
 
 @pytest.fixture(autouse=True)

@@ -6,7 +6,7 @@ import pytest
 import minigraph as tf
 from minigraph import debug
 from minigraph.debug.commands import trace_run
-from minigraph.debug.sandbox import dense
+from minigraph.debug.rehearsal.passes import dense
 
 
 def traced(monkeypatch, fetches, feed, number=None):

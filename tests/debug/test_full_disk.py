@@ -6,7 +6,7 @@ from pathlib import Path
 
 import minigraph as tf
 from minigraph import debug
-from minigraph.debug import stops
+from minigraph.debug.stepper import stops
 
 
 def test_the_debugger_shows_its_source_on_a_full_disk(monkeypatch, capsys, tmp_path):

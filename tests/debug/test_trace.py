@@ -9,7 +9,7 @@ import pytest
 
 import minigraph as tf
 from minigraph import debug
-from minigraph.debug.formulas import Term, filled
+from minigraph.debug.text.formulas import Term, filled
 from minigraph.ops.helpers.node_counts import node_count
 
 
@@ -268,4 +268,4 @@ def test_prints_on_a_console_that_is_not_utf_8():
 def test_the_tools_load_only_when_used():
     code = "import sys; from minigraph import debug; debug.why_none; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"pygraphviz", "pdb", "minigraph.debug.tracing"} & set(loaded)
+    assert not {"pygraphviz", "pdb", "minigraph.debug.tracing.trace"} & set(loaded)

@@ -16,7 +16,7 @@ from minigraph.control_flow.block import Block
 from minigraph.core.graph import dims
 from minigraph.core.graph.graph import ancestors
 from minigraph.core.graph.opdef import Spec
-from minigraph.debug.form import DebugForm
+from minigraph.debug.listing.file import DebugForm
 from minigraph.fast import program
 from minigraph.ops.helpers.traits import traits_of
 

@@ -46,7 +46,7 @@ def matmul_gradient(op: Operation, grad: Tensor) -> Gradients:
     ]
 
 
-MATMUL = OpDef("MatMul", matrix_product, _matmul_shape, matmul_gradient, {"a": SIGNED, "b": SIGNED}, "{0} · {1}")
+MATMUL = OpDef("MatMul", matrix_product, _matmul_shape, matmul_gradient, {"a": SIGNED, "b": SIGNED}, "{0} @ {1}")
 
 
 def matmul(

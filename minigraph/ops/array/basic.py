@@ -54,7 +54,13 @@ def placeholder_with_default(input: TensorLike, shape: Any, name: str | None = N
 
 
 STOP_GRADIENT = OpDef(
-    "StopGradient", unchanged, identical, not_differentiable, {"input": ANY}, "{0}", traits=Traits(passes_on=True)
+    "StopGradient",
+    unchanged,
+    identical,
+    not_differentiable,
+    {"input": ANY},
+    "stop_gradient({0})",
+    traits=Traits(passes_on=True),
 )
 
 
@@ -78,8 +84,17 @@ def cast_gradient(op: Operation, grad: Tensor) -> Gradients:
     return [cast(grad, op.inputs[0].dtype)]
 
 
+def _cast_formula(op: Operation, *known: Any) -> str:
+    return f"{op.attrs['DstT'].name}({{0}})"
+
+
 CAST = OpDef(
-    "Cast", convert, _cast_shape, cast_gradient, formula="cast({0})", traits=Traits(fresh=True, takes_sparse=True)
+    "Cast",
+    convert,
+    _cast_shape,
+    cast_gradient,
+    formula="cast({0})",
+    traits=Traits(fresh=True, takes_sparse=True, noun="converted", formula_for=_cast_formula),
 )
 
 

@@ -20,7 +20,7 @@ from minigraph.core.ops.rules import MOST_STATIC_INTS, Gradients, int_vector, re
 from minigraph.ops.array.creation import zeros_like
 from minigraph.ops.array.indexed_slices import Gradient, IndexedSlices
 from minigraph.ops.helpers.rules import known_int, total
-from minigraph.ops.helpers.traits import FRESH, Traits
+from minigraph.ops.helpers.traits import FRESH, Traits, slots
 
 
 def or_zeros(grads: Sequence[Tensor | None], op: Operation) -> list[Tensor]:
@@ -168,13 +168,18 @@ def concat_gradient(op: Operation, grad: Gradient) -> Any:
     return build_op(SPLIT_LIKE, [grad, axis, *values]).outputs
 
 
+def _concat_formula(op: Operation, *known: Any) -> str:
+    count = len(op.inputs) - 1
+    return f"concat({', '.join(slots(count))}, axis={{{count}}})"
+
+
 CONCAT = OpDef(
     "ConcatV2",
     joined,
     _concat_shape,
     concat_gradient,
     {"*values": ANY, "axis": AXIS},
-    traits=Traits(fresh=True, takes_sparse=True),
+    traits=Traits(fresh=True, takes_sparse=True, noun="joined", formula_for=_concat_formula),
 )
 
 

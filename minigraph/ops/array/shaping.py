@@ -16,13 +16,23 @@ from minigraph.core.ops.rules import Gradients, known_ints, require, unknown_siz
 from minigraph.core.ops.shapes import measure, one_integer, reshape_gradient
 from minigraph.ops.helpers.node_counts import count_extra
 from minigraph.ops.helpers.rules import either_spelling, known_int
+from minigraph.ops.helpers.traits import Traits
 
 
 def size_of(x: Array, out_type: DType) -> Array:
     return np.array(x.size, out_type.numpy)
 
 
-SIZE = OpDef("Size", size_of, one_integer, not_differentiable, {"input": ANY}, "size({0})", shape_only=(0,))
+SIZE = OpDef(
+    "Size",
+    size_of,
+    one_integer,
+    not_differentiable,
+    {"input": ANY},
+    "size({0})",
+    shape_only=(0,),
+    traits=Traits(measures=True),
+)
 
 
 def size(input: TensorLike, name: str | None = None, out_type: Any = dtypes.int32) -> Tensor:

@@ -18,7 +18,7 @@ from minigraph.core.graph.operators import TensorLike
 from minigraph.core.graph.scopes import name_scope
 from minigraph.core.ops.rules import Gradients, int_vector, require, shaped_like_second, static_ints, unknown_sizes
 from minigraph.ops.array.creation import ones_like
-from minigraph.ops.helpers.traits import FRESH
+from minigraph.ops.helpers.traits import FRESH, Traits
 
 _UNKNOWN = "?"  # in an index, a number that only the run will tell
 
@@ -81,7 +81,7 @@ def _strided_shape(x: Spec, *bounds: Spec, **masks: int) -> Spec:
 
 
 def slice_gradient(op: Operation, grad: Tensor) -> Gradients:
-    return [build(STRIDED_SLICE_GRAD if op.type == "StridedSlice" else SLICE_GRAD, grad, *op.inputs, **op.attrs)]
+    return [build(STRIDED_SLICE_GRAD if op.definition is STRIDED_SLICE else SLICE_GRAD, grad, *op.inputs, **op.attrs)]
 
 
 def unsliced(grad: Array, x: Array, begin: Array, end: Array, strides: Array, **masks: int) -> Array:
@@ -91,13 +91,27 @@ def unsliced(grad: Array, x: Array, begin: Array, end: Array, strides: Array, **
 
 
 def unslice_gradient(op: Operation, grad: Tensor) -> Gradients:
-    return [build(STRIDED_SLICE if op.type == "StridedSliceGrad" else SLICE, grad, *op.inputs[2:], **op.attrs)]
+    return [build(STRIDED_SLICE if op.definition is STRIDED_SLICE_GRAD else SLICE, grad, *op.inputs[2:], **op.attrs)]
 
 
 def _gradient_op(type: str, kernel: Any, forward: OpDef) -> OpDef:
     inputs = {"grad": MIXED, **forward.inputs}
     formula = "pad_like({0}, {1})"
     return OpDef(type, kernel, shaped_like_second, unslice_gradient, inputs, formula, shape_only=(1,), traits=FRESH)
+
+
+def _index_text(item: Any) -> str:
+    if not isinstance(item, builtins.slice):
+        return "..." if item is ... else str(item)
+    parts = [item.start, item.stop] + [item.step] * (item.step != 1)
+    return ":".join("" if part is None else str(part) for part in parts)
+
+
+def _slice_formula(op: Operation, shapes: list[Any], values: list[Any]) -> str | None:
+    if any(bound is None for bound in values[1:]):
+        return None
+    index = decoded_index(values[1], values[2], values[3], op.attrs)
+    return f"{{0}}[{', '.join(map(_index_text, index[:-1] if index[-1] is ... and index[1:] else index))}]"
 
 
 STRIDED_SLICE = OpDef(
@@ -107,6 +121,7 @@ STRIDED_SLICE = OpDef(
     slice_gradient,
     {"input": ANY, "begin": INDEX, "end": INDEX, "strides": INDEX},
     "slice({0}, {1}, {2})",
+    traits=Traits(noun="sliced", formula_for=_slice_formula),
 )
 STRIDED_SLICE_GRAD = _gradient_op("StridedSliceGrad", unsliced, STRIDED_SLICE)
 _MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")

@@ -1,6 +1,8 @@
 """What an op says about itself to the library around the core, in its OpDef's `traits`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from minigraph.core.graph.opdef import OpDef
 
@@ -12,10 +14,24 @@ class Traits:
     passes_on: bool = False  # its result is its first input
     takes_sparse: bool = False  # the gradient rule gets an IndexedSlices as it is, not made dense
 
+    # For the debugger, traces and checks
+    verb: str = ""  # what to call the kernel, if not by the op's type
+    noun: str = ""  # what to call a result that the user has not named; {0} is the name of the first input
+    measures: bool = False  # its result is a shape or a count
+    second_output: str = ""  # the formula of an output that is there only for the gradient rule
+    caveat: str = ""  # when the gradient rule does not hold
+    # formula_for(op, shapes, values): a better formula than the OpDef's, from what is known of the inputs, or None
+    formula_for: Callable[[Any, list[Any], list[Any]], str | None] | None = None
+
 
 FRESH = Traits(fresh=True)
 IN_PLACE = Traits(fresh=True, takes_out=True)
 _NONE = Traits()
+
+
+def slots(count: int) -> list[str]:
+    """The first few inputs of an op that takes any number, for its formula."""
+    return [f"{{{place}}}" for place in range(min(count, 8))] + ["…"] * (count > 8)
 
 
 def traits_of(definition: OpDef) -> Traits:

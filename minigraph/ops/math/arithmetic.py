@@ -17,7 +17,7 @@ from minigraph.core.ops.basic import identity
 from minigraph.core.ops.rules import Gradients, binary, operator, require, unary
 from minigraph.ops.array.basic import cast
 from minigraph.ops.array.creation import zeros_like
-from minigraph.ops.helpers.traits import FRESH, IN_PLACE, Traits
+from minigraph.ops.helpers.traits import FRESH, IN_PLACE, Traits, slots
 from minigraph.ops.math.logic import where_v2
 
 
@@ -114,7 +114,7 @@ def pow_gradient(op: Operation, grad: Tensor) -> Gradients:
     return [grad * y * x ** (y - 1.0), grad * op.outputs[0] * log_x]
 
 
-pow = binary("Pow", np.power, pow_gradient, "{0} ^ {1}", SIGNED)
+pow = binary("Pow", np.power, pow_gradient, "{0} ^ {1}", SIGNED, traits=Traits(noun="power"))
 
 
 def sign_gradient(op: Operation, grad: Tensor) -> Gradients:
@@ -151,7 +151,14 @@ def _common_shape(*terms: Spec) -> Spec:
     return Spec(terms[0].dtype, reduce(dims.merge, [term.dims for term in terms]))
 
 
-ADD_N = OpDef("AddN", sum_of, _common_shape, add_gradient, {"*inputs": NUMBER}, traits=Traits(takes_sparse=True))
+ADD_N = OpDef(
+    "AddN",
+    sum_of,
+    _common_shape,
+    add_gradient,
+    {"*inputs": NUMBER},
+    traits=Traits(takes_sparse=True, noun="total", formula_for=lambda op, *known: " + ".join(slots(len(op.inputs)))),
+)
 
 
 def add_n(inputs: Iterable[TensorLike], name: str | None = None) -> Tensor:

@@ -7,7 +7,7 @@ from minigraph.core.graph.graph import Operation, Tensor
 from minigraph.core.graph.opdef import Array, not_differentiable
 from minigraph.core.ops.arithmetic import square
 from minigraph.core.ops.rules import Gradients, unary
-from minigraph.ops.helpers.traits import IN_PLACE
+from minigraph.ops.helpers.traits import IN_PLACE, Traits
 from minigraph.ops.math.arithmetic import multiply_no_nan
 
 
@@ -37,7 +37,7 @@ def sqrt_gradient(op: Operation, grad: Tensor) -> Gradients:
     return [multiply_no_nan(0.5 / op.outputs[0], grad)]
 
 
-sqrt = unary("Sqrt", np.sqrt, sqrt_gradient, "√{0}")
+sqrt = unary("Sqrt", np.sqrt, sqrt_gradient, "√{0}", traits=Traits(noun="root"))
 
 
 def reciprocal_sqrt(x: Array, out: Array | None = None) -> Array:

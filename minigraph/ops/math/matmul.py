@@ -1,5 +1,7 @@
 """`tf.matmul`, which also multiplies batches of matrices."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from minigraph.core.graph import dims
@@ -11,7 +13,6 @@ from minigraph.core.graph.scopes import name_scope
 from minigraph.core.ops.broadcasting import UNBROADCAST
 from minigraph.core.ops.matmul import MATMUL, matmul_gradient, product_sizes
 from minigraph.core.ops.rules import Gradients, operator, require
-from minigraph.ops.helpers.traits import FRESH
 
 
 def batch_product(a: Array, b: Array, transpose_a: bool = False, transpose_b: bool = False) -> Array:
@@ -32,7 +33,13 @@ def batch_matmul_gradient(op: Operation, grad: Tensor) -> Gradients:
 
 
 BATCH_MATMUL = OpDef(
-    "BatchMatMulV2", batch_product, _batch_shape, batch_matmul_gradient, MATMUL.inputs, "{0} · {1}", traits=FRESH
+    "BatchMatMulV2",
+    batch_product,
+    _batch_shape,
+    batch_matmul_gradient,
+    MATMUL.inputs,
+    MATMUL.formula,
+    traits=replace(MATMUL.traits, verb="batch_matmul"),
 )
 
 

@@ -21,9 +21,9 @@ from minigraph.core.ops.rules import Gradients, require
 from minigraph.core.ops.shapes import reshape, shape
 from minigraph.ops.array import creation
 from minigraph.ops.array.basic import cast, stop_gradient
+from minigraph.ops.helpers.core_traits import reduction_traits
 from minigraph.ops.helpers.rules import either_spelling, known_int
 from minigraph.ops.helpers.summing import reduce
-from minigraph.ops.helpers.traits import FRESH
 from minigraph.ops.math.arithmetic import log
 from minigraph.ops.math.functions import exp
 from minigraph.ops.math.logic import equal, is_finite, not_equal, where, where_v2
@@ -60,7 +60,9 @@ def _public(reducer: Callable[[TensorLike, TensorLike, bool, str | None], Tensor
 
 
 def _reduction(type: str, kernel: Callable[..., Array], gradient: Any, kind: Kind = NUMBER) -> Reduction:
-    return _public(partial(build_reduction, replace(reduction(type, kernel, gradient, kind), traits=FRESH)))
+    return _public(
+        partial(build_reduction, replace(reduction(type, kernel, gradient, kind), traits=reduction_traits(type)))
+    )
 
 
 reduce_sum = _public(partial(build_reduction, SUM))

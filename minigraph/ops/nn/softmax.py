@@ -21,7 +21,7 @@ from minigraph.ops.array.shaping import expand_dims
 from minigraph.ops.helpers.node_counts import count_extra
 from minigraph.ops.helpers.rules import either_spelling
 from minigraph.ops.helpers.summing import add_up, row_maxima
-from minigraph.ops.helpers.traits import FRESH
+from minigraph.ops.helpers.traits import FRESH, Traits
 from minigraph.ops.indexing.gathering import check_indices
 from minigraph.ops.math.functions import exp, log1p
 from minigraph.ops.math.logic import where
@@ -161,8 +161,13 @@ CROSS_ENTROPY = OpDef(
     _cross_entropy_shape,
     cross_entropy_gradient,
     {"features": FLOAT, "labels": FLOAT},
-    "−sum({1} · log_softmax({0}))",
-    traits=FRESH,
+    "−sum({1} ⊙ log_softmax({0}))",
+    traits=Traits(
+        fresh=True,
+        noun="cross_entropy",
+        second_output="softmax({0}) − {1}",
+        caveat="As in TensorFlow, this rule holds only if each row of labels adds up to 1.",
+    ),
 )
 
 
@@ -232,7 +237,7 @@ SPARSE_CROSS_ENTROPY = OpDef(
     sparse_cross_entropy_gradient,
     {"features": FLOAT, "labels": INDEX},
     "−log_softmax({0})[{1}]",
-    traits=FRESH,
+    traits=Traits(fresh=True, noun="cross_entropy", second_output="softmax({0}) − one_hot({1})"),
 )
 
 

@@ -1,0 +1,1 @@
+"""Building and running a backward pass in a way that changes nothing."""

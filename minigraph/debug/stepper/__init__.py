@@ -1,0 +1,1 @@
+"""Stopping a debugger in a run's listing."""

@@ -1,0 +1,1 @@
+"""Values, formulas and gradient rules as text."""

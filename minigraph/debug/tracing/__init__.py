@@ -1,0 +1,1 @@
+"""A backward pass with the numbers of one run."""
