@@ -24,9 +24,11 @@ from minigraph.ops.math.functions import sigmoid
 from minigraph.ops.math.logic import where_v2
 
 
-def _activation(type: str, kernel: Any, gradient: Any, formula: str, kind: Any = FLOAT) -> OpDef:
+def _activation(
+    type: str, kernel: Any, gradient: Any, formula: str, kind: Any = FLOAT, traits: Traits = FRESH
+) -> OpDef:
     return OpDef(
-        type, kernel, gradient=gradient, inputs={"features": kind}, formula=formula, elementwise=True, traits=FRESH
+        type, kernel, gradient=gradient, inputs={"features": kind}, formula=formula, elementwise=True, traits=traits
     )
 
 
@@ -38,7 +40,7 @@ def relu_gradient(op: Operation, grad: Tensor) -> Gradients:
     return [where_positive(grad, op.outputs[0])]
 
 
-RELU = _activation("Relu", rectified, relu_gradient, "relu({0})", NUMBER)
+RELU = _activation("Relu", rectified, relu_gradient, "relu({0})", NUMBER, IN_PLACE)
 
 
 def relu(features: TensorLike, name: str | None = None) -> Tensor:
@@ -65,7 +67,7 @@ def relu6_gradient(op: Operation, grad: Tensor) -> Gradients:
     return [where_positive(where_positive(grad, y), 6.0 - y)]
 
 
-RELU6 = _activation("Relu6", rectified_to_six, relu6_gradient, "min(relu({0}), 6)", NUMBER)
+RELU6 = _activation("Relu6", rectified_to_six, relu6_gradient, "min(relu({0}), 6)", NUMBER, IN_PLACE)
 
 
 def relu6(features: TensorLike, name: str | None = None) -> Tensor:
