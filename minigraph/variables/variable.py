@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from itertools import chain
+from operator import attrgetter, methodcaller
 from typing import Any
 
 import numpy as np
@@ -13,10 +15,12 @@ from minigraph.core.graph.arrays import to_array
 from minigraph.core.graph.collections import GraphKeys
 from minigraph.core.graph.context import session_or_default
 from minigraph.core.graph.graph import Tensor
+from minigraph.core.graph.opdef import Array
 from minigraph.core.graph.operators import TensorLike
 from minigraph.core.ops.state import Cell, Write, reference
 from minigraph.core.run.failures import wrong_shape
 from minigraph.core.run.session import Session
+from minigraph.core.run.transfers import exhaust, store
 from minigraph.ops.array.slicing import STRIDED_SLICE
 from minigraph.ops.effects.writes import assign_slice, is_variable_initialized
 
@@ -75,7 +79,8 @@ class Variable(variable.Variable):
 
     def load(self, value: Any, session: Session | None = None) -> None:
         """Set the value at once, without adding an op."""
-        load_values(session_or_default(session), {self: value})
+        array = to_array(np.asarray(value, self.dtype.numpy), self.dtype.base_dtype)
+        load_values(session_or_default(session), {self: array})
 
     def __getitem__(self, key: Any) -> Tensor:
         part = super().__getitem__(key)
@@ -94,17 +99,35 @@ def _refuse_value_from_a_block(initial_value: TensorLike) -> None:
             )
 
 
-def load_values(session: Session, values: Mapping[Any, Any]) -> None:
-    """Set variables without adding ops to the graph. If any value does not fit, none is set."""
+def load_values(session: Session, values: Mapping[Variable, Array]) -> None:
+    """Make these very arrays the variables' values, without adding ops. If any has the wrong shape, none is set."""
+    cells = _cells(session, values)
+    for each, array in values.items():
+        if not dims.compatible(each.graph_element.dims, array.shape):
+            raise wrong_shape(each.graph_element, array.shape)
+    _between_runs(cells, lambda: store(*chain.from_iterable(zip(cells, values.values()))))
+
+
+def snapshot(session: Session, variables: Iterable[Variable]) -> list[Array]:
+    """The variables' values at one moment. They are not copies, but are read-only, so no later run changes them."""
+    cells = _cells(session, variables)
+    return _between_runs(
+        cells, lambda: [np.asarray(cell.copy().read(), cell.op.outputs[0].dtype.numpy) for cell in cells]
+    )
+
+
+def _cells(session: Session, variables: Iterable[Variable]) -> list[Any]:
     session.check_open()
-    writes = []
-    for key, value in values.items():
-        tensor = reference(session.graph.as_graph_element(key))
-        array = to_array(np.asarray(value, tensor.dtype.numpy), tensor.dtype)
-        if not dims.compatible(tensor.dims, array.shape):
-            raise wrong_shape(tensor, array.shape)
-        writes.append((session.resources[tensor.variable], array))
-    for cell, array in writes:
-        assert isinstance(cell, Cell)
-        with cell.lock:
-            cell.value = array
+    return [session.resources[reference(session.graph.as_graph_element(each)).op] for each in variables]
+
+
+def _between_runs(cells: list[Cell], action: Callable[[], list[Array]]) -> list[Array]:
+    """Hold the cells' locks as Session.run does: oldest first, and so that Ctrl-C cannot lose one."""
+    locks = [cell.lock for cell in sorted(cells, key=attrgetter("op.id"))]
+    held: list[Any] = []
+    releasing = map(methodcaller("release"), held)
+    try:
+        held.extend(filter(methodcaller("acquire"), locks))
+        return action()
+    finally:
+        exhaust(releasing)

@@ -65,7 +65,7 @@ def test_the_folder_is_restorable_at_every_moment_of_a_save(save, step):
 
 
 @pytest.mark.parametrize("step", [1, 2], ids=["same prefix", "new prefix"])
-@pytest.mark.parametrize("room", [0, 100, 30_000, 48_500])
+@pytest.mark.parametrize("room", [0, 100, 30_000, 47_999])
 def test_a_full_disk_keeps_the_last_checkpoint(save, step, room):
     resource = pytest.importorskip("resource")
     save(1, 1)
@@ -81,7 +81,7 @@ def test_a_full_disk_keeps_the_last_checkpoint(save, step, room):
     assert sorted(os.listdir("run")) == before
 
 
-@pytest.mark.parametrize("failing", [".npz", ".meta", ".index", "checkpoint"])
+@pytest.mark.parametrize("failing", ["-of-00001", ".meta", ".index", "checkpoint"])
 def test_saving_goes_on_after_any_file_fails(save, failing, monkeypatch):
     def replace(source, target, replace=os.replace):
         if target.endswith(failing):
@@ -176,11 +176,6 @@ def rewritten(changes, compression=zipfile.ZIP_STORED):
 def test_well_formed_nonsense_is_refused(make):
     with pytest.raises(tf.errors.DataLossError, match="damaged"):
         read_all(make())
-
-
-def test_a_newer_format_asks_for_an_upgrade():
-    with pytest.raises(tf.errors.UnimplementedError, match=r"format 2.*Upgrade"):
-        read_all(rewritten({"version": npy(np.array(2))}))
 
 
 def test_damage_to_the_last_value_changes_no_variable():

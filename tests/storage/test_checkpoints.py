@@ -52,8 +52,6 @@ def test_a_value_comes_back_exactly(value):
     saver, session = tf.train.Saver(), tf.Session()
     saver.restore(session, saver.save(started(), "model"))
     np.testing.assert_array_equal(np.asarray(session.run(variable), value.dtype), value, strict=True)
-    with np.load("model.data.npz", allow_pickle=False) as plain:
-        assert all(plain[member].dtype != object for member in plain)
 
 
 @pytest.mark.parametrize(
@@ -101,7 +99,7 @@ def test_var_list_chooses_and_renames():
     assert session.run(a) == 2
 
 
-@pytest.mark.parametrize("name", ["file", "allow_pickle", "version", "a/../b", "a\\b", "é \n\0%41", "x.npy", ""])
+@pytest.mark.parametrize("name", ["file", "allow_pickle", "version", "a/../b", "a\\b", "é \n\0%41", "\0"])
 def test_any_name_can_be_saved(name):
     variable = tf.Variable(7)
     prefix = tf.train.Saver({name: variable}).save(started(), "model")
@@ -115,7 +113,7 @@ def test_steps_and_max_to_keep():
     prefixes = [saver.save(session, "run/m", each) for each in (0, np.int64(3), step, 3)]
     assert prefixes == ["run/m-0", "run/m-3", "run/m-7", "run/m-3"]
     assert saver.last_checkpoints == ["run/m-7", "run/m-3"]
-    kept = [f"m-{number}.{suffix}" for number in (3, 7) for suffix in ("data.npz", "index", "meta")]
+    kept = [f"m-{number}.{suffix}" for number in (3, 7) for suffix in ("data-00000-of-00001", "index", "meta")]
     assert sorted(os.listdir("run")) == ["checkpoint", *kept]
     assert Path("run/checkpoint").read_bytes() == (
         b'model_checkpoint_path: "m-3"\nall_model_checkpoint_paths: "m-7"\nall_model_checkpoint_paths: "m-3"\n'
@@ -167,7 +165,7 @@ def test_write_state_and_latest_filename():
     tf.Variable(1)
     saver, session = tf.train.Saver(), started()
     saver.save(session, "a", write_state=False, write_meta_graph=False)
-    assert sorted(os.listdir()) == ["a.data.npz", "a.index"]
+    assert sorted(os.listdir()) == ["a.data-00000-of-00001", "a.index"]
     saver.save(session, "b", latest_filename="best")
     assert tf.train.latest_checkpoint("") is None
     assert tf.train.latest_checkpoint("", "best") == "b"
@@ -212,7 +210,7 @@ def test_an_edited_checkpoint_file(text):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"", "0 model_checkpoint_path"), (b"\n\xff\0", "Line 2"), (b'model_checkpoint_path: "a\\x"', "Line 1")],
+    [(b"", "no model_checkpoint_path"), (b"\n\xff\0", "2:1"), (b'model_checkpoint_path: "a\\x"', "1:24")],
 )
 def test_a_senseless_checkpoint_file_is_not_mistaken_for_none(content, cause):
     Path("checkpoint").write_bytes(content)
@@ -256,7 +254,6 @@ def test_a_failed_restore_says_why_and_changes_nothing(name, value, error, cause
         ("run/model.index", tf.errors.NotFoundError, "without a file ending"),
         ("nowhere/model", tf.errors.NotFoundError, "no folder"),
         ("run", tf.errors.DataLossError, "latest_checkpoint"),
-        (DATA / "tensorflow" / "model", tf.errors.DataLossError, "real TensorFlow"),
     ],
 )
 def test_restoring_what_is_not_a_checkpoint(path, error, cause):
@@ -264,14 +261,6 @@ def test_restoring_what_is_not_a_checkpoint(path, error, cause):
     tf.Variable(0.0, name="v")
     with pytest.raises(error, match=cause):
         tf.train.Saver().restore(tf.Session(), path)
-
-
-def test_values_are_not_restored_once_tensorflow_has_saved_over_them():
-    prefix = saved(v=1.0)
-    shutil.copytree(DATA / "tensorflow", "run", dirs_exist_ok=True)
-    with pytest.raises(tf.errors.DataLossError, match="real TensorFlow"):
-        tf.train.load_variable(prefix, "v")
-    assert tf.train.load_variable(saved(v=2.0), "v") == 2
 
 
 def test_reshape():

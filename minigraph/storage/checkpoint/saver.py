@@ -1,5 +1,6 @@
 """tf.train.Saver: copy variables from a session to a checkpoint, and back."""
 
+import contextlib
 import numbers
 import os
 import time
@@ -7,20 +8,26 @@ import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from minigraph.core.graph import errors
-from minigraph.core.graph.dtypes import as_dtype
+from minigraph.core.graph import dims, errors
+from minigraph.core.graph.graph import Graph
 from minigraph.core.graph.opdef import Array
 from minigraph.core.run.session import Session
 from minigraph.ops.helpers.node_counts import count_extra
-from minigraph.storage import files
-from minigraph.storage.checkpoint import archive, state
-from minigraph.storage.checkpoint.reader import NewCheckpointReader, list_variables, load_checkpoint, load_variable
+from minigraph.storage import files, protos
+from minigraph.storage.checkpoint import bundle, folder, npz, state
+from minigraph.storage.checkpoint.reader import (
+    CheckpointReader,
+    NewCheckpointReader,
+    list_variables,
+    load_checkpoint,
+    load_variable,
+    some,
+)
 from minigraph.storage.checkpoint.state import checkpoint_exists, get_checkpoint_state, latest_checkpoint
+from minigraph.storage.graphdef.writing import graph_def
 from minigraph.variables.collections import global_variables
 from minigraph.variables.global_step import step_number
-from minigraph.variables.variable import Variable, load_values
+from minigraph.variables.variable import Variable, load_values, snapshot
 
 __all__ = [
     "NewCheckpointReader",
@@ -43,8 +50,8 @@ class _Saved(NamedTuple):
 
 
 def _saved(prefix: str, when: float) -> _Saved:
-    folder, name = os.path.split(prefix)
-    return _Saved(prefix, os.path.join(os.path.realpath(folder), name), when)
+    home, name = os.path.split(prefix)
+    return _Saved(prefix, os.path.join(os.path.realpath(home), name), when)
 
 
 class SaverDef:
@@ -78,6 +85,9 @@ class Saver:
             raise NotImplementedError("minigraph's Saver builds no ops, so it takes neither saver_def nor builder.")
         if defer_build and var_list:
             raise ValueError("With defer_build, build() finds the variables. Leave out var_list or defer_build.")
+        if write_version != SaverDef.V2:
+            message = f"minigraph lacks write_version={write_version}. It writes V2, for TensorFlow 0.12 and later."
+            warnings.warn(message, stacklevel=2)
         self._var_list, self._allow_empty, self._name = var_list, allow_empty, name
         self._reshape, self._sharded, self._pad_step_number = reshape, sharded, pad_step_number
         self._max_to_keep = max_to_keep
@@ -103,12 +113,17 @@ class Saver:
     @property
     def last_checkpoints(self) -> list[str]:
         """The prefixes that `max_to_keep` counts, oldest first."""
-        return [saved.prefix for saved in self._recent]
+        return [saved.prefix for saved in self._recent if folder.exists(saved.location)]
 
     def recover_last_checkpoints(self, checkpoint_paths: Iterable[str]) -> None:
         """Take over the checkpoints of an earlier run, so that they too are deleted in their turn."""
-        found = [prefix for prefix in checkpoint_paths if os.path.isfile(prefix + archive.DATA)]
-        self._recent = [_saved(prefix, os.path.getmtime(prefix + archive.DATA)) for prefix in found]
+        found = [
+            _saved(prefix, os.path.getmtime(prefix + suffix))
+            for prefix in checkpoint_paths
+            for suffix in (npz.DATA, bundle.INDEX)
+            if os.path.isfile(prefix + suffix)
+        ]
+        self._recent = list({saved.location: saved for saved in found}.values())
 
     def save(
         self,
@@ -128,7 +143,7 @@ class Saver:
         if global_step is not None:
             step = step_number(global_step if isinstance(global_step, numbers.Integral) else sess.run(global_step))
             prefix += f"-{step:08d}" if self._pad_step_number else f"-{step}"
-        folder, name = os.path.split(prefix)
+        home, name = os.path.split(prefix)
         latest_filename = latest_filename or "checkpoint"
         if os.path.dirname(latest_filename):
             raise ValueError(f"'latest_filename' must be a bare file name, not {latest_filename!r}.")
@@ -136,32 +151,46 @@ class Saver:
             raise ValueError(f"'save_path' {prefix!r} collides with the file that lists checkpoints. Use another name.")
         if not variables:
             return None
-        fetched = sess.run(variables)
-        values = {name: np.asarray(fetched[name], variable.dtype.numpy) for name, variable in variables.items()}
-        _make_folder(folder)
-
-        # In this order, a save that stops anywhere leaves the `checkpoint` file naming a complete checkpoint.
-        markers = [f".{meta_graph_suffix}", archive.INDEX]
-        archive.write(prefix, values, markers if write_meta_graph else [archive.INDEX])
-        if write_state:
-            new = _saved(prefix, time.time())
-            recent = [saved for saved in self._recent if saved.location != new.location] + [new]
-            surplus = max(len(recent) - (self._max_to_keep or 1), 0)
-            state.write(os.path.join(folder, latest_filename), [saved.location for saved in recent[surplus:]])
-            if self._max_to_keep:
-                self._recent = recent[surplus:]
-                for saved in recent[:surplus]:
-                    self._retire(saved, markers)
+        if "" in variables:
+            raise ValueError("A variable cannot be saved under an empty name. Give it another in var_list.")
+        values = dict(zip(variables, snapshot(sess, variables.values())))
+        meta_graph = self._meta_graph_bytes(sess.graph) if write_meta_graph else None
+        _make_folder(home)
+        new = _saved(prefix, time.time())
+        state_file = os.path.join(os.path.dirname(new.location), latest_filename)
+        with folder.saving(new.location, meta_graph_suffix) as journal:
+            kept, retiring, next_keeper_time = self._count(new) if write_state else ([], [], 0.0)
+            listing = state.listing([saved.location for saved in kept]) if write_state else None
+            folder.announce(journal, new.location, state_file, listing, retiring)
+            # In this order, a save that stops anywhere leaves the `checkpoint` file naming a complete checkpoint.
+            bundle.write(new.location, values)
+            for path, content in [(f"{new.location}.{meta_graph_suffix}", meta_graph), (state_file, listing)]:
+                if content is not None:
+                    with files.replacing(path, bundle.DRAFT) as file:
+                        file.write(content)
+            for location in retiring:
+                folder.remove(location, meta_graph_suffix)
+            if write_state and self._max_to_keep:
+                self._recent, self._next_keeper_time = kept, next_keeper_time
         return prefix
 
-    def _retire(self, saved: _Saved, markers: list[str]) -> None:
-        if saved.time > self._next_keeper_time:
-            self._next_keeper_time += self._seconds_between_keepers
-            return
-        try:
-            archive.remove(saved.location, markers)
-        except OSError as error:  # the save itself succeeded, so training may go on
-            warnings.warn(f"Could not delete the old checkpoint {saved.prefix!r}: {error}", stacklevel=3)
+    def _meta_graph_bytes(self, graph: Graph) -> bytes:
+        return bytes(protos.MetaGraphDef(graph_def=graph_def(graph)).SerializeToString())
+
+    def _count(self, new: _Saved) -> tuple[list[_Saved], list[str], float]:
+        """Once `new` is saved: the checkpoints to list, those to delete, and when the next is to be spared."""
+        if not self._max_to_keep:
+            return [new], [], self._next_keeper_time
+        # Remember it already, since Ctrl-C may come just as it is complete. If it never is, it drops out next time.
+        others = [saved for saved in self._recent if saved.location != new.location and folder.exists(saved.location)]
+        self._recent = [*others, new]
+        retiring, next_keeper_time = [], self._next_keeper_time
+        for saved in self._recent[: -self._max_to_keep]:
+            if saved.time > next_keeper_time:
+                next_keeper_time += self._seconds_between_keepers
+            else:
+                retiring.append(saved.location)
+        return self._recent[-self._max_to_keep :], retiring, next_keeper_time
 
     def restore(self, sess: Session, save_path: files.Path | None) -> None:
         """Set the variables, which need not be initialized, from a checkpoint. If any cannot be set, none is."""
@@ -172,20 +201,20 @@ class Saver:
             raise ValueError("Can't load save_path when it is None. Did latest_checkpoint look in the right folder?")
         prefix = os.fsdecode(save_path)
         _require_checkpoint(prefix)
-        values = archive.read(prefix, variables)
-        load_values(
-            sess, {variable: self._fit(values[name], variable, name, prefix) for name, variable in variables.items()}
-        )
+        with contextlib.closing(CheckpointReader(prefix)) as reader:
+            reader.require(list(variables))
+            values = {variable: self._read(reader, name, variable, prefix) for name, variable in variables.items()}
+        load_values(sess, values)
 
-    def _fit(self, value: Array, variable: Variable, name: str, prefix: str) -> Array:
-        shape, dtype = variable.shape, variable.dtype.base_dtype
-        if self._reshape and shape.num_elements() == value.size:
-            value = value.reshape(tuple(shape))
-        if value.dtype != dtype.numpy or not shape.is_compatible_with(value.shape):
+    def _read(self, reader: CheckpointReader, name: str, variable: Variable, prefix: str) -> Array:
+        dtype, value = reader.dtype(name), reader.read(name)
+        if self._reshape and variable.shape.num_elements() == value.size:
+            value = value.reshape(tuple(variable.shape))
+        if dtype is not variable.dtype.base_dtype or not dims.compatible(variable.dims, value.shape):
             message = (
-                f"Cannot restore {variable.name}, which is {dtype.name} of shape {shape}: in checkpoint {prefix!r}, "
-                f"{name} is {as_dtype(value.dtype).name} of shape {value.shape}. The model has changed since it was "
-                "saved. Build it as it was, or give the Saver a var_list without this variable."
+                f"Cannot restore {variable.name}, which is {variable.dtype.base_dtype.name} of shape {variable.shape}: "
+                f"in checkpoint {prefix!r}, {name} is {dtype.name} of shape {value.shape}. The model has changed since "
+                "it was saved. Build it as it was, or give the Saver a var_list without this variable."
             )
             raise errors.InvalidArgumentError(None, None, message)
         return value
@@ -217,27 +246,27 @@ def _by_name(var_list: VarList) -> dict[str, Variable]:
     return variables
 
 
-def _make_folder(folder: str) -> None:
+def _make_folder(home: str) -> None:
     """As TensorFlow does, make the last folder of the path but no others."""
     try:
-        os.mkdir(folder or ".")
+        os.mkdir(home or ".")
     except OSError as error:
-        if not os.path.isdir(folder or "."):
+        if not os.path.isdir(home or "."):
             message = (
-                f"Parent directory {folder!r} doesn't exist, can't save ({error.strerror}). Make it with os.makedirs."
+                f"Parent directory {home!r} doesn't exist, can't save ({error.strerror}). Make it with os.makedirs."
             )
             raise ValueError(message) from None
 
 
 def _require_checkpoint(prefix: str) -> None:
-    if archive.exists(prefix) or archive.is_tensorflows(prefix):
+    if folder.exists(prefix) or folder.is_tensorflows_v1(prefix):
         return
-    folder = os.path.dirname(prefix) or "."
+    home = os.path.dirname(prefix) or "."
     message = f"The passed save_path is not a valid checkpoint: {prefix}. "
-    if not os.path.isdir(folder):
-        raise errors.NotFoundError(None, None, f"{message}There is no folder {os.path.abspath(folder)!r}.")
+    if not os.path.isdir(home):
+        raise errors.NotFoundError(None, None, f"{message}There is no folder {os.path.abspath(home)!r}.")
     if os.path.isdir(prefix):
         raise errors.DataLossError(None, None, f"{message}It is a folder: pass tf.train.latest_checkpoint({prefix!r}).")
-    found = sorted(name.removesuffix(archive.DATA) for name in os.listdir(folder) if name.endswith(archive.DATA))
-    message += f"Pass the prefix that save() returned, without a file ending. That folder has: {archive.some(found)}."
+    found = some(folder.names(home))
+    message += f"Pass the prefix that save() returned, without a file ending. That folder has: {found}."
     raise errors.NotFoundError(None, None, message) if os.path.isfile(prefix) else ValueError(message)
