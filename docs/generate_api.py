@@ -8,7 +8,7 @@ from minigraph.compat import v0
 from minigraph.compat.v0 import summaries
 
 PAGE = Path(__file__).with_name("api.md")
-NAMESPACES = "nn layers losses metrics train summary math random linalg initializers debugging logging compat"
+NAMESPACES = "nn layers losses metrics train summary math random linalg initializers debugging logging gfile compat"
 
 INTRODUCTION = """# API
 

@@ -114,6 +114,7 @@ from minigraph.variables.variable import Variable
 
 if TYPE_CHECKING:  # these are heavy, so at run time they load on first use
     from minigraph import debug
+    from minigraph import gfile
     from minigraph import logging
     from minigraph import summary
     from minigraph import train
@@ -139,7 +140,8 @@ __all__ = [
     "disable_v2_behavior", "div", "div_no_nan", "divide", "dtypes", "dynamic_partition", "einsum", "equal", "errors",
     "executing_eagerly", "exp", "expand_dims", "expm1", "eye", "fill", "float16", "float32", "float64", "floor",
     "floor_div", "floordiv", "foldl", "foldr", "gather", "gather_nd", "get_collection", "get_collection_ref",
-    "get_default_graph", "get_default_session", "get_variable", "get_variable_scope", "global_norm", "global_variables",
+    "get_default_graph", "get_default_session", "get_variable", "get_variable_scope", "gfile", "global_norm",
+    "global_variables",
     "global_variables_initializer", "glorot_normal_initializer", "glorot_uniform_initializer", "gradients", "greater",
     "greater_equal", "group", "hessians", "identity", "initializers", "int16", "int32", "int64", "int8",
     "invert_permutation", "is_finite", "is_inf", "is_nan", "is_tensor", "is_variable_initialized", "layers", "less",
@@ -165,7 +167,7 @@ __all__ = [
 ]
 
 publish(__name__, {
-    "minigraph": ["debug", "logging", "summary", "train"],
+    "minigraph": ["debug", "gfile", "logging", "summary", "train"],
     "minigraph.compat": ["contrib"],
     "minigraph.compat.alias": ["load_ipython_extension", "unload_ipython_extension"],
     "minigraph.compat.v0.summaries": [

@@ -40,7 +40,7 @@ _ADVICE = {
     _DEBUG: "python.debug add_check_numerics_ops",
     "Use tf.scan or tf.map_fn.": "TensorArray",
     "Use tf.Print, or fetch the tensor and print its value.": "print",
-    "Use open, os and pathlib.": "gfile io read_file python.platform.gfile",
+    "Use open, os and pathlib.": "io read_file",
     "Use tf.train.AdamOptimizer, or subclass tf.train.Optimizer.": "train.FtrlOptimizer contrib.opt",
     "The optimizers are in tf.train, such as tf.train.AdamOptimizer.": "optimizers",
 }

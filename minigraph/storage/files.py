@@ -45,12 +45,16 @@ def reading(path: str) -> Iterator[None]:
     """Inside, a ValueError or an IndexError means that the file is damaged."""
     try:
         yield
-    except OSError as error:
-        raise failure(error, f"read {path!r}") from None
-    except (ValueError, IndexError) as error:
-        cause = "it ends too soon" if isinstance(error, IndexError) else error
-        message = f"The file {path!r} is damaged ({cause}). Use an earlier one, or a backup."
-        raise errors.DataLossError(None, None, message) from None
+    except (OSError, ValueError, IndexError) as error:
+        raise read_failure(error, path) from None
+
+
+def read_failure(error: Exception, path: str, where: str = "") -> errors.OpError:
+    if isinstance(error, OSError):
+        return failure(error, f"read {path!r}")
+    cause = "it ends too soon" if isinstance(error, IndexError) else error
+    message = f"The file {path!r} is damaged ({where}{cause}). Use an earlier one, or a backup."
+    return errors.DataLossError(None, None, message)
 
 
 @contextlib.contextmanager
@@ -83,9 +87,9 @@ def locked(path: str) -> Iterator[BinaryIO | None]:
             return
         try:
             _held.add(path)
-            while True:
+            for tries_left in reversed(range(1000)):
                 with open(path, "a+b", buffering=0, opener=_open_unless_link) as file:
-                    is_locked = _lock(file.fileno())
+                    is_locked = tries_left and _lock(file.fileno())
                     if is_locked and not is_at(file, path):
                         continue  # the last holder deleted it
                     try:

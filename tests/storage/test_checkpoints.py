@@ -2,12 +2,15 @@
 
 import os
 import shutil
+import sys
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import minigraph as tf
+from minigraph.storage.checkpoint.reader import CheckpointReader
 from tests.file_names import on_disk
 
 DATA = Path(__file__).parent / "data"
@@ -107,6 +110,58 @@ def test_any_name_can_be_saved(name):
     assert tf.train.load_variable(prefix, name) == 7
 
 
+def test_the_empty_name_is_refused_because_the_header_has_it():
+    with pytest.raises(ValueError, match="empty name"):
+        tf.train.Saver({"": tf.Variable(7)}).save(started(), "model")
+
+
+def test_many_variables_fill_several_blocks():
+    values = {f"layer_{number}/{'w' * (number % 200)}": number for number in range(2100)}
+    saver = tf.train.Saver({name: tf.Variable(value) for name, value in values.items()})
+    reader = tf.train.NewCheckpointReader(saver.save(started(), "m", write_meta_graph=False))
+    assert {name: reader.get_tensor(name) for name in reader.get_variable_to_shape_map()} == values
+
+
+def test_saving_and_restoring_copy_no_value():
+    variable = tf.Variable(tf.random_uniform([1_000_000]))
+    saver, session = tf.train.Saver(), started()
+    tracemalloc.start()
+    try:
+        saver.save(session, "m")
+        assert tracemalloc.get_traced_memory()[1] < 1_000_000
+        saver.restore(session, "m")
+        assert tracemalloc.get_traced_memory()[1] < 5_000_000
+    finally:
+        tracemalloc.stop()
+    assert session.run(variable).std() > 0.2
+
+
+def test_training_in_another_thread_does_not_change_what_is_being_saved(monkeypatch):
+    variable = tf.Variable(tf.zeros([1000, 100]), name="v")
+    updates = [tf.scatter_add(variable, [0], tf.ones([1, 100])).op, variable.assign_add(tf.ones([1000, 100])).op]
+    saver, session = tf.train.Saver(), started()
+    train = lambda *_: [session.run(update) for update in updates * 20]  # noqa: E731
+    train()
+    monkeypatch.setattr(os, "mkdir", train)  # after the values are taken, and before they are written
+    assert tf.train.load_variable(saver.save(session, "m"), "v")[:2, 0].tolist() == [40, 20]
+    assert session.run(variable)[:2, 0].tolist() == [80, 40]
+
+
+@pytest.mark.parametrize("open_reader", [tf.train.NewCheckpointReader, lambda prefix: CheckpointReader(prefix, True)])
+def test_a_reader_keeps_its_values_through_a_later_save(open_reader):
+    reader = open_reader(saved(v=[1]))
+    saved(v=[2])
+    reader.get_tensor("v")[0] = 5
+    assert reader.get_tensor(b"v") == [1]
+
+
+def test_asking_for_v1_warns_and_the_script_goes_on():
+    tf.Variable(3, name="v")
+    with pytest.warns(UserWarning, match="writes V2"):
+        saver = tf.train.Saver(write_version=tf.train.SaverDef.V1)
+    assert tf.train.load_variable(saver.save(started(), "m"), "v") == 3
+
+
 def test_steps_and_max_to_keep():
     step = tf.Variable(7)
     saver, session = tf.train.Saver(max_to_keep=2), started()
@@ -183,7 +238,8 @@ def test_a_copied_or_moved_folder_restores_its_own_values(absolute):
 @pytest.mark.parametrize(
     "name",
     [on_disk("it's é 模型"), "a[0]", "#x: y", ""]
-    + (['say "hi"', "two\nlines\r", "back\\slash\\101"] if os.name == "posix" else []),
+    + (['say "hi"', "two\nlines\r", "back\\slash\\101\\303"] if os.name == "posix" else [])
+    + ([os.fsdecode(b"latin \xe9")] if sys.platform == "linux" else []),
 )
 def test_any_path_comes_through_the_checkpoint_file(name):
     folder = f"run{name}"
@@ -216,6 +272,25 @@ def test_a_senseless_checkpoint_file_is_not_mistaken_for_none(content, cause):
     Path("checkpoint").write_bytes(content)
     with pytest.raises(ValueError, match=cause):
         tf.train.latest_checkpoint(".")
+
+
+@pytest.mark.parametrize("place", ["/home/a/run/", "C:\\\\Users\\\\a\\\\", "./logs/run/", "run/", "../", "{here}/"])
+def test_paths_from_elsewhere_mean_the_checkpoints_beside_the_file(place):
+    place = place.format(here=Path.cwd().as_posix())
+    saved("m-1", v=0), saved("m-2", v=0)  # the originals, of which the folder is a copy
+    saved("run/m-2", v=2)
+    every = "".join(f'all_model_checkpoint_paths: "{place}m-{step}"\n' for step in (1, 2))
+    Path("run/checkpoint").write_text(f'model_checkpoint_path: "{place}m-2"\n{every}')
+    assert tf.train.load_variable("run", "v") == 2
+    paths = tf.train.get_checkpoint_state("run").all_model_checkpoint_paths
+    assert paths == [os.path.join("run", "m-1"), os.path.join("run", "m-2")]  # so recovering them spares the originals
+
+
+@pytest.mark.parametrize(("path", "value"), [("best/m", 2), ("../other/n", 3)])
+def test_the_checkpoint_file_may_point_to_another_folder(path, value):
+    saved("run/m", v=1), saved("run/best/m", v=2), saved("other/n", v=3)
+    Path("run/checkpoint").write_text(f'model_checkpoint_path: "{path}"')
+    assert tf.train.load_variable("run", "v") == value
 
 
 def test_finding_checkpoints():

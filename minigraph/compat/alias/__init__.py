@@ -30,6 +30,7 @@ _ELSEWHERE = {
     "minigraph.nn": "python.ops.nn python.ops.nn_ops",
     "minigraph.train": "python.training.optimizer python.training.saver python.pywrap_tensorflow",
     "minigraph.variables.averages": "python.training.moving_averages",
+    "minigraph.gfile": "python.platform.gfile",
     "minigraph.logging": "python.platform.tf_logging",
     "minigraph.contrib.layers": "contrib.layers.python.layers.layers contrib.layers.python.layers.initializers "
     "contrib.layers.python.layers.regularizers",

@@ -1,11 +1,12 @@
 """TensorFlow's V2 checkpoint, our format 2: the values' bytes in shard files, and an index that says where each is."""
 
 import contextlib
+import functools
 import io
-import itertools
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from operator import attrgetter
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from minigraph.storage.graphdef.tensors import DTYPES, number_of
 
 INDEX = ".index"
 DRAFT = ".unfinished-checkpoint-"
+_MOST_AXES = 64  # in NumPy
 _VERSION = 1  # TensorFlow's own number for the layout of a V2 checkpoint
 
 
@@ -111,41 +113,46 @@ def _string_checksums(lengths: list[int], text: bytes) -> tuple[bytes, int]:
 class Bundle:
     """An open checkpoint. Its files stay open, so a later save or deletion does not change what it reads."""
 
-    def __init__(self, prefix: str, stack: contextlib.ExitStack) -> None:
-        self._prefix, self._stack = prefix, stack
-        while True:
+    def __init__(self, prefix: str, keep_open: Callable[[str], BinaryIO]) -> None:
+        self._prefix, self._keep_open = prefix, keep_open
+        for _ in range(20):
             with files.reading(prefix + INDEX), files.open_regular(prefix + INDEX) as index:
                 self._count, self.entries = _parse_index(index.read(), prefix)
-                self._shards: dict[int, BinaryIO] = {}
+                self._shards: dict[int, tuple[BinaryIO, int]] = {}
                 for shard in {entry.shard for entry in self.entries.values()}:
                     with contextlib.suppress(OSError):  # the index can be listed on its own
-                        self._shards[shard] = stack.enter_context(files.open_regular(self._path(shard)))
+                        self._open(shard)
                 if files.is_at(index, prefix + INDEX):
                     break  # or else a save came in between, and these may be its shards
-            stack.close()
 
     def _path(self, shard: int) -> str:
         return shard_path(self._prefix, shard, self._count)
 
+    def _open(self, shard: int) -> tuple[BinaryIO, int]:
+        file = self._keep_open(self._path(shard))
+        return self._shards.setdefault(shard, (file, file.seek(0, os.SEEK_END)))
+
     def read(self, name: str) -> Array:
         entry = self.entries[name]
-        path, dtype = self._path(entry.shard), DTYPES[entry.dtype].numpy
-        with files.reading(path):
-            if entry.shard not in self._shards:  # try again, to say why not
-                self._shards[entry.shard] = self._stack.enter_context(files.open_regular(path))
-            file = self._shards[entry.shard]
-            if entry.offset + entry.size > file.seek(0, os.SEEK_END):
-                raise ValueError(f"it ends before {name} does")
-            file.seek(entry.offset)
-            if dtype.hasobject:
-                value, checksum = _parse_strings(file.read(entry.size), entry.shape)
-            else:
-                value = np.empty(entry.shape, dtype.newbyteorder("<"))
-                file.readinto(value)  # type: ignore[attr-defined]
-                checksum = masked_crc(value)
-            if checksum != entry.checksum or (dtype.kind == "b" and value.view(np.uint8).max(initial=0) > 1):
-                raise ValueError(f"{name} fails its checksum")
-        return value.astype(dtype, copy=False)
+        try:
+            return self._read(entry)
+        except (OSError, ValueError, IndexError) as error:
+            raise files.read_failure(error, self._path(entry.shard), f"reading {name}: ") from None
+
+    def _read(self, entry: Entry) -> Array:
+        dtype, (file, file_size) = DTYPES[entry.dtype].numpy, self._shards.get(entry.shard) or self._open(entry.shard)
+        if entry.offset + entry.size > file_size:
+            raise ValueError("it ends too soon")
+        file.seek(entry.offset)
+        if dtype.hasobject:
+            value, checksum = _parse_strings(file.read(entry.size), entry.shape)
+        else:
+            value = np.empty(entry.shape, dtype)
+            file.readinto(value)  # type: ignore[attr-defined]
+            checksum = masked_crc(value)
+        if checksum != entry.checksum or (dtype.kind == "b" and value.view(np.uint8).max(initial=0) > 1):
+            raise ValueError("the value fails its checksum")
+        return value if np.little_endian else value.byteswap(inplace=True)
 
 
 def _parse_strings(data: bytes, shape: tuple[int, ...]) -> tuple[Array, int]:
@@ -170,34 +177,37 @@ def _parse_index(index: bytes, prefix: str) -> tuple[int, dict[str, Entry]]:
             raise errors.UnimplementedError(None, None, f"{prefix!r} is big-endian, which minigraph cannot read.")
         if header.version.min_consumer > _VERSION or _VERSION in header.version.bad_consumers:
             raise errors.UnimplementedError(None, None, f"{prefix!r} has a newer format than this minigraph can read.")
-        entries = {key.decode(errors="backslashreplace"): _parse_entry(value) for key, value in rows}
+        entries = {key.decode("utf-8", "backslashreplace"): _parse_entry(value) for key, value in rows}
     except protos.DecodeError as error:
         raise ValueError(error) from None
     if any(entry.partitioned for entry in entries.values()):  # the parts have keys of their own, which are not names
         entries = {name: entry for name, entry in entries.items() if name[0] != "\0"}
-    for name, entry in entries.items():
-        if not (0 <= entry.shard < header.num_shards and entry.offset >= 0 and _is_plausible(entry)):
-            raise ValueError(f"the shape, size and place of {name} do not agree")
-    spans = sorted((entry.shard, entry.offset, entry.size) for entry in entries.values() if entry.size)
-    for (shard, offset, size), following in itertools.pairwise(spans):
-        if following < (shard, offset + size):
-            raise ValueError("its values overlap")  # so reading them all takes no more memory than the shards' size
+    last_shard, end = 0, 0
+    for entry in sorted(entries.values(), key=attrgetter("shard", "offset", "size")):
+        if entry.shard != last_shard:
+            last_shard, end = entry.shard, 0
+        # With no overlap, reading all the values takes no more memory than the shards' size.
+        if not 0 <= entry.shard < header.num_shards or entry.offset < (end if entry.size else 0):
+            raise ValueError("its values overlap, or lie outside the shards")
+        end = max(end, entry.offset + entry.size)
     return header.num_shards, entries
 
 
 def _parse_entry(data: bytes) -> Entry:
     entry: Any = protos.BundleEntryProto.FromString(data)
-    dims = entry.shape.dim
-    if len(dims) > 64:  # NumPy's limit
-        raise ValueError(f"a value has {len(dims)} axes")
-    shape = tuple([dim.size for dim in dims])
-    return Entry(entry.dtype, shape, bool(entry.slices), entry.shard_id, entry.offset, entry.size, entry.crc32c)
+    dtype, size, partitioned = entry.dtype, entry.size, bool(entry.slices)
+    shape = _checked_shape(entry.shape.SerializeToString(), 0 if partitioned else dtype, size)
+    return Entry(dtype, shape, partitioned, entry.shard_id, entry.offset, size, entry.crc32c)
 
 
-def _is_plausible(entry: Entry) -> bool:
-    count, dtype = math.prod(entry.shape), DTYPES.get(entry.dtype)
-    if min(entry.shape, default=0) < 0 or (not count and math.prod(filter(None, entry.shape)) > 2**32):
-        return False
-    if entry.partitioned or dtype is None:
-        return entry.size >= 0
-    return count <= entry.size if dtype.numpy.hasobject else count * dtype.size == entry.size
+@functools.lru_cache  # a model's shapes repeat
+def _checked_shape(data: bytes, dtype_number: int, size: int) -> tuple[int, ...]:
+    """The shape, if that many elements can take `size` bytes."""
+    dims = protos.TensorShapeProto.FromString(data).dim
+    shape = tuple(dim.size for dim in dims[: _MOST_AXES + 1])
+    count, dtype = math.prod(shape), DTYPES.get(dtype_number)
+    if len(shape) > _MOST_AXES or min((size, *shape)) < 0 or (not count and math.prod(filter(None, shape)) > 2**32):
+        raise ValueError(f"no value has the shape {shape} and {size} bytes")
+    if dtype and (count > size if dtype.numpy.hasobject else count * dtype.size != size):
+        raise ValueError(f"{dtype.name} of shape {shape} does not take {size} bytes")
+    return shape

@@ -5,7 +5,8 @@ import io
 import math
 import os
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import BinaryIO
 from urllib.parse import unquote
 
 import numpy as np
@@ -32,10 +33,10 @@ def is_current(prefix: str) -> bool:
 class Archive:
     """An open checkpoint. A value is in "value/NAME", or if it has strings in "length/NAME" and "string/NAME"."""
 
-    def __init__(self, prefix: str, stack: contextlib.ExitStack) -> None:
+    def __init__(self, prefix: str, keep_open: Callable[[str], BinaryIO]) -> None:
         self._path = prefix + DATA
         with self._reading():
-            file = stack.enter_context(files.open_regular(self._path))
+            file = keep_open(self._path)
             self._zip = zipfile.ZipFile(file)
             if sum(member.compress_size for member in self._zip.infolist()) > file.seek(0, os.SEEK_END):
                 raise ValueError("it is shorter than its contents")

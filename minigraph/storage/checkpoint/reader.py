@@ -1,10 +1,11 @@
 """Look inside a checkpoint without a graph."""
 
 import contextlib
+import io
 import os
 import threading
 import weakref
-from typing import Any
+from typing import Any, BinaryIO
 
 from minigraph.core.graph import errors
 from minigraph.core.graph.dtypes import DType, variant
@@ -17,7 +18,7 @@ from minigraph.storage.graphdef.tensors import DTYPES
 class CheckpointReader:
     """The values in a checkpoint of either format, each read when it is asked for. `entries` describes them."""
 
-    def __init__(self, prefix: str) -> None:
+    def __init__(self, prefix: str, in_memory: bool = False) -> None:
         if folder.is_tensorflows_v1(prefix):
             message = (
                 f"{prefix!r} is in TensorFlow's single-file V1 format, which minigraph cannot read. Restore it in "
@@ -26,7 +27,15 @@ class CheckpointReader:
             raise errors.UnimplementedError(None, None, message)
         self._prefix, self._lock, stack = prefix, threading.Lock(), contextlib.ExitStack()
         self.close = weakref.finalize(self, stack.close)
-        self._source = npz.Archive(prefix, stack) if npz.is_current(prefix) else bundle.Bundle(prefix, stack)
+
+        def keep_open(path: str) -> BinaryIO:
+            file = stack.enter_context(files.open_regular(path))
+            if not in_memory:
+                return file
+            with file:
+                return io.BytesIO(file.read())
+
+        self._source = npz.Archive(prefix, keep_open) if npz.is_current(prefix) else bundle.Bundle(prefix, keep_open)
         self.entries = self._source.entries
 
     def has_tensor(self, tensor_str: str | bytes) -> bool:
@@ -38,8 +47,9 @@ class CheckpointReader:
 
     def read(self, name: str) -> Array:
         """A new array."""
-        self.require([name])
-        self.dtype(name)
+        if name not in self.entries:
+            self.require([name])
+        self.dtype(name)  # which may be one that we lack
         if self.entries[name].partitioned:
             raise self._lacking(name, "is a partitioned variable")
         with self._lock:
@@ -79,26 +89,31 @@ class CheckpointReader:
 
 
 def NewCheckpointReader(filepattern: files.Path) -> CheckpointReader:
-    return CheckpointReader(os.fsdecode(filepattern))
+    # A script may hold on to this while it saves, and Windows cannot replace or delete a file that is open.
+    return CheckpointReader(os.fsdecode(filepattern), in_memory=os.name == "nt")
 
 
 def load_checkpoint(ckpt_dir_or_file: files.Path) -> CheckpointReader:
     """A reader for the checkpoint with this prefix, or for the latest in this folder."""
-    path = os.fsdecode(ckpt_dir_or_file)
-    prefix = state.latest_checkpoint(path) if os.path.isdir(path) and not folder.exists(path) else path
-    if prefix is None:
-        raise ValueError(f"Couldn't find 'checkpoint' file or checkpoints in given directory {path}")
-    return CheckpointReader(prefix)
+    return NewCheckpointReader(_prefix(ckpt_dir_or_file))
 
 
 def list_variables(ckpt_dir_or_file: files.Path) -> list[tuple[str, list[int]]]:
     """The name and shape of every saved value."""
-    return sorted(load_checkpoint(ckpt_dir_or_file).get_variable_to_shape_map().items())
+    return sorted(CheckpointReader(_prefix(ckpt_dir_or_file)).get_variable_to_shape_map().items())
 
 
 def load_variable(ckpt_dir_or_file: files.Path, name: str) -> Any:
     """One saved value."""
-    return load_checkpoint(ckpt_dir_or_file).get_tensor(name.removesuffix(":0"))
+    return CheckpointReader(_prefix(ckpt_dir_or_file)).get_tensor(name.removesuffix(":0"))
+
+
+def _prefix(ckpt_dir_or_file: files.Path) -> str:
+    path = os.fsdecode(ckpt_dir_or_file)
+    prefix = state.latest_checkpoint(path) if os.path.isdir(path) and not folder.exists(path) else path
+    if prefix is None:
+        raise ValueError(f"Couldn't find 'checkpoint' file or checkpoints in given directory {path}")
+    return prefix
 
 
 def some(names: list[str]) -> str:

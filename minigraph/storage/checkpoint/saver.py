@@ -159,7 +159,7 @@ class Saver:
         new = _saved(prefix, time.time())
         state_file = os.path.join(os.path.dirname(new.location), latest_filename)
         with folder.saving(new.location, meta_graph_suffix) as journal:
-            kept, retiring, next_keeper_time = self._count(new) if write_state else ([], [], 0.0)
+            kept, retiring, next_keeper_time = self._count(new, meta_graph_suffix) if write_state else ([], [], 0.0)
             listing = state.listing([saved.location for saved in kept]) if write_state else None
             folder.announce(journal, new.location, state_file, listing, retiring)
             # In this order, a save that stops anywhere leaves the `checkpoint` file naming a complete checkpoint.
@@ -177,13 +177,17 @@ class Saver:
     def _meta_graph_bytes(self, graph: Graph) -> bytes:
         return bytes(protos.MetaGraphDef(graph_def=graph_def(graph)).SerializeToString())
 
-    def _count(self, new: _Saved) -> tuple[list[_Saved], list[str], float]:
+    def _count(self, new: _Saved, meta_suffix: str) -> tuple[list[_Saved], list[str], float]:
         """Once `new` is saved: the checkpoints to list, those to delete, and when the next is to be spared."""
         if not self._max_to_keep:
             return [new], [], self._next_keeper_time
-        # Remember it already, since Ctrl-C may come just as it is complete. If it never is, it drops out next time.
-        others = [saved for saved in self._recent if saved.location != new.location and folder.exists(saved.location)]
-        self._recent = [*others, new]
+        others = []
+        for saved in self._recent:
+            if not folder.exists(saved.location):  # its save or its deletion was cut short
+                folder.remove(saved.location, meta_suffix)
+            elif saved.location != new.location:
+                others.append(saved)
+        self._recent = [*others, new]  # already, since Ctrl-C may come just as it is complete
         retiring, next_keeper_time = [], self._next_keeper_time
         for saved in self._recent[: -self._max_to_keep]:
             if saved.time > next_keeper_time:

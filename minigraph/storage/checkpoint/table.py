@@ -12,7 +12,8 @@ from minigraph.storage.checksum import masked_crc
 MAGIC = bytes.fromhex("57fb808b247547db")
 _FOOTER_SIZE, _TRAILER_SIZE = 48, 5
 _ROWS_PER_BLOCK = 1000
-_MOST_UNPACKED = 4 << 20  # TensorFlow ends a block once it has 256 KB
+_LONGEST_NAME = 1 << 16
+_MOST_UNPACKED = 1 << 20  # TensorFlow ends a block once it has 256 KB
 
 Row = tuple[bytes, bytes]
 
@@ -89,9 +90,11 @@ def _rows(block: bytes) -> Iterator[Row]:
     end = len(block) - 4 * (int.from_bytes(block[-4:], "little") + 1)  # what follows the rows only serves searches
     place, key = 0, b""
     while place != end:
-        (shared, new, size), start = read_varints(block, place, 3)
+        shared, new, size, start = block[place], block[place + 1], block[place + 2], place + 3
+        if shared | new | size > 127:  # or else each varint is just its byte
+            (shared, new, size), start = read_varints(block, place, 3)
         place = start + new + size
-        if shared > len(key) or place > end or shared > 0xFFFF:
+        if shared > len(key) or place > end or shared > _LONGEST_NAME:
             raise ValueError("a row does not fit its block")
         key = key[:shared] + block[start : start + new]
         yield key, block[start + new : place]
