@@ -62,7 +62,7 @@ def watching(action, when, react):
     """Call `react` before or after each call that could change a file."""
 
     def watch(frame, event, function):
-        if event == when and function.__name__ in FILE_CALLS:
+        if event == when and function.__name__ in FILE_CALLS and not function.__qualname__.startswith("BytesIO"):
             react()
 
     sys.setprofile(watch)
@@ -221,6 +221,7 @@ SAVING_FOR_EVER = """if True:
 """
 
 
+@pytest.mark.skipif(os.name == "nt", reason="a file that is being read cannot be replaced")
 def test_a_process_that_saves_beside_another_and_is_then_killed():
     with subprocess.Popen([sys.executable, "-c", SAVING_FOR_EVER], stdout=subprocess.PIPE) as process:
         try:
