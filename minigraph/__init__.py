@@ -46,7 +46,8 @@ from minigraph.core.variable import global_variables_initializer, variables_init
 from minigraph.interactive import InteractiveSession
 from minigraph.namespace import publish
 from minigraph.ops.array.basic import (
-    cast, is_tensor, placeholder_with_default, stop_gradient, to_double, to_float, to_int32, to_int64, tuple_ as tuple,
+    cast, identity_n, is_tensor, placeholder_with_default, stop_gradient, to_double, to_float, to_int32, to_int64,
+    tuple_ as tuple,
 )
 from minigraph.ops.array.creation import linspace, one_hot, ones, ones_like, range, zeros, zeros_like
 from minigraph.ops.array.indexed_slices import IndexedSlices
@@ -77,6 +78,7 @@ from minigraph.ops.linalg.factoring import (
 from minigraph.ops.linalg.hessians import hessians
 from minigraph.ops.math.arithmetic import (
     abs, add_n, div, divide, floor_div, floordiv, log, maximum, minimum, mod, pow, sign, squared_difference, truediv,
+    truncatediv,
 )
 from minigraph.ops.math.clipping import clip_by_global_norm, clip_by_norm, clip_by_value, global_norm
 from minigraph.ops.math.cumulative import cumprod, cumsum
@@ -115,35 +117,38 @@ from minigraph.variables.variable import Variable
 if TYPE_CHECKING:  # these are heavy, so at run time they load on first use
     from minigraph import debug
     from minigraph import gfile
+    from minigraph import graph_util
     from minigraph import logging
     from minigraph import summary
     from minigraph import train
     from minigraph.compat import contrib
     from minigraph.compat.v0.summaries import *  # noqa: F403
+    from minigraph.graph_util import import_graph_def
+    from minigraph.storage.protos import AttrValue, GraphDef, MetaGraphDef, NodeDef
     from minigraph.summary import Event, HistogramProto, Summary
 
 __version__ = "0.1.0"
 newaxis = None
 
 __all__ = [
-    "AUTO_REUSE", "Assert", "ConfigProto", "DType", "Dimension", "Event", "GPUOptions", "Graph", "GraphKeys",
-    "GraphOptions", "HistogramProto", "IndexedSlices", "InteractiveSession", "OpDef", "OpError", "Operation",
-    "OptimizerOptions", "Print", "RunMetadata", "RunOptions", "Session", "Spec", "Summary", "Tensor", "TensorShape",
-    "Variable", "VariableScope", "abs", "accumulate_n", "acos", "add", "add_n", "add_to_collection",
-    "add_to_collections", "arg_max", "arg_min", "argmax", "argmin", "argsort", "as_dtype", "asin", "assert_equal",
-    "assert_greater", "assert_greater_equal", "assert_less", "assert_less_equal", "assert_none_equal", "assign",
-    "assign_add", "assign_sub", "atan", "bool", "boolean_mask", "broadcast_static_shape", "broadcast_to", "build",
-    "case", "cast", "ceil", "check_numerics", "cholesky", "cholesky_solve", "clip_by_global_norm", "clip_by_norm",
-    "clip_by_value", "compat", "concat", "cond", "confusion_matrix", "constant", "constant_initializer", "contrib",
-    "control_dependencies", "convert_to_tensor", "cos", "cosh", "count_nonzero", "cross", "cumprod", "cumsum", "debug",
-    "debugging", "device", "diag", "diag_part", "disable_eager_execution", "disable_resource_variables",
-    "disable_v2_behavior", "div", "div_no_nan", "divide", "dtypes", "dynamic_partition", "einsum", "equal", "errors",
-    "executing_eagerly", "exp", "expand_dims", "expm1", "eye", "fill", "float16", "float32", "float64", "floor",
-    "floor_div", "floordiv", "foldl", "foldr", "gather", "gather_nd", "get_collection", "get_collection_ref",
-    "get_default_graph", "get_default_session", "get_variable", "get_variable_scope", "gfile", "global_norm",
-    "global_variables",
-    "global_variables_initializer", "glorot_normal_initializer", "glorot_uniform_initializer", "gradients", "greater",
-    "greater_equal", "group", "hessians", "identity", "initializers", "int16", "int32", "int64", "int8",
+    "AUTO_REUSE", "Assert", "AttrValue", "ConfigProto", "DType", "Dimension", "Event", "GPUOptions", "Graph",
+    "GraphDef", "GraphKeys", "GraphOptions", "HistogramProto", "IndexedSlices", "InteractiveSession", "MetaGraphDef",
+    "NodeDef", "OpDef", "OpError", "Operation", "OptimizerOptions", "Print", "RunMetadata", "RunOptions", "Session",
+    "Spec", "Summary", "Tensor", "TensorShape", "Variable", "VariableScope", "abs", "accumulate_n", "acos", "add",
+    "add_n", "add_to_collection", "add_to_collections", "arg_max", "arg_min", "argmax", "argmin", "argsort", "as_dtype",
+    "asin", "assert_equal", "assert_greater", "assert_greater_equal", "assert_less", "assert_less_equal",
+    "assert_none_equal", "assign", "assign_add", "assign_sub", "atan", "bool", "boolean_mask", "broadcast_static_shape",
+    "broadcast_to", "build", "case", "cast", "ceil", "check_numerics", "cholesky", "cholesky_solve",
+    "clip_by_global_norm", "clip_by_norm", "clip_by_value", "compat", "concat", "cond", "confusion_matrix", "constant",
+    "constant_initializer", "contrib", "control_dependencies", "convert_to_tensor", "cos", "cosh", "count_nonzero",
+    "cross", "cumprod", "cumsum", "debug", "debugging", "device", "diag", "diag_part", "disable_eager_execution",
+    "disable_resource_variables", "disable_v2_behavior", "div", "div_no_nan", "divide", "dtypes", "dynamic_partition",
+    "einsum", "equal", "errors", "executing_eagerly", "exp", "expand_dims", "expm1", "eye", "fill", "float16",
+    "float32", "float64", "floor", "floor_div", "floordiv", "foldl", "foldr", "gather", "gather_nd", "get_collection",
+    "get_collection_ref", "get_default_graph", "get_default_session", "get_variable", "get_variable_scope", "gfile",
+    "global_norm", "global_variables", "global_variables_initializer", "glorot_normal_initializer",
+    "glorot_uniform_initializer", "gradients", "graph_util", "greater", "greater_equal", "group", "hessians",
+    "identity", "identity_n", "import_graph_def", "initializers", "int16", "int32", "int64", "int8",
     "invert_permutation", "is_finite", "is_inf", "is_nan", "is_tensor", "is_variable_initialized", "layers", "less",
     "less_equal", "linalg", "linspace", "local_variables", "local_variables_initializer", "log", "log1p", "log_sigmoid",
     "logging", "logical_and", "logical_not", "logical_or", "logical_xor", "losses", "map_fn", "math", "matmul",
@@ -160,14 +165,16 @@ __all__ = [
     "sign", "sin", "sinh", "size", "slice", "sort", "split", "sqrt", "square", "squared_difference", "squeeze", "stack",
     "stop_gradient", "strided_slice", "string", "subtract", "summary", "svd", "tables_initializer", "tan", "tanh",
     "tensordot", "test", "tile", "to_double", "to_float", "to_int32", "to_int64", "trace", "train",
-    "trainable_variables", "transpose", "truediv", "truncated_normal", "truncated_normal_initializer", "tuple",
-    "uint16", "uint8", "unique", "unsorted_segment_mean", "unsorted_segment_sum", "unstack", "variable_scope",
+    "trainable_variables", "transpose", "truediv", "truncated_normal", "truncated_normal_initializer", "truncatediv",
+    "tuple", "uint16", "uint8", "unique", "unsorted_segment_mean", "unsorted_segment_sum", "unstack", "variable_scope",
     "variables_initializer", "variance_scaling_initializer", "where", "where_v2", "while_loop", "zeros",
     "zeros_initializer", "zeros_like",
 ]
 
 publish(__name__, {
-    "minigraph": ["debug", "gfile", "logging", "summary", "train"],
+    "minigraph": ["debug", "gfile", "graph_util", "logging", "summary", "train"],
+    "minigraph.graph_util": ["import_graph_def"],
+    "minigraph.storage.protos": ["AttrValue", "GraphDef", "MetaGraphDef", "NodeDef"],
     "minigraph.compat": ["contrib"],
     "minigraph.compat.alias": ["load_ipython_extension", "unload_ipython_extension"],
     "minigraph.compat.v0.summaries": [

@@ -20,6 +20,7 @@ _COMMANDS = {
         "explain_command",
         "write a page that shows a script's first training step",
     ),
+    "inspect": ("minigraph.debug.inspection", "inspect_command", "print what a checkpoint or a graph file holds"),
 }
 
 

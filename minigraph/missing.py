@@ -8,7 +8,7 @@ _MODELS = "Keras, slim and estimators are not included: build the model with tf.
 _FLAGS = "Read options with argparse, and call main() directly."
 _IMAGES = "Read and resize images with Pillow or matplotlib, and feed the arrays."
 _SPARSE = "Sparse tensors are not included: use dense ones, with tf.gather or tf.nn.embedding_lookup."
-_IMPORT = "Graphs cannot be saved or imported: build the graph again in Python, then call tf.train.Saver().restore."
+_SAVED_MODEL = "SavedModel is not included: use tf.train.Saver, or tf.graph_util.convert_variables_to_constants."
 _EAGER = "minigraph is graph mode only, as TensorFlow 1 was: use tf.gradients and Session.run."
 _CLUSTER = "minigraph runs in one process, on the CPU: use a plain tf.Session()."
 _SUPERVISOR = "Use tf.Session, with tf.train.Saver and tf.summary.FileWriter."
@@ -31,8 +31,7 @@ _ADVICE = {
     _IMAGES: "image",
     _SPARSE: "sparse SparseTensor SparseTensorValue sparse_placeholder sparse_to_dense sparse_tensor_to_dense "
     "sparse_tensor_dense_matmul",
-    _IMPORT: "import_graph_def GraphDef graph_util saved_model train.import_meta_graph train.export_meta_graph "
-    "train.write_graph",
+    _SAVED_MODEL: "saved_model python.saved_model",
     _EAGER: "enable_eager_execution GradientTape function contrib.eager compat.v2 enable_v2_behavior",
     _CLUSTER: "distribute train.ClusterSpec train.Server train.replica_device_setter python.client.device_lib",
     _SUPERVISOR: "train.Supervisor train.MonitoredSession train.MonitoredTrainingSession",

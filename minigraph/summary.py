@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from minigraph.storage.summaries import HISTOGRAM, IMAGE, MERGE, SCALAR
 from minigraph.core.graph import dtypes
 from minigraph.core.graph.build import build
 from minigraph.core.graph.collections import GraphKeys
@@ -14,8 +15,7 @@ from minigraph.core.graph.operators import TensorLike
 from minigraph.core.graph.scopes import name_scope
 from minigraph.namespace import publish
 from minigraph.ops.helpers.traits import FRESH
-from minigraph.storage.events import summaries
-from minigraph.storage.events.writer import FileWriter
+from minigraph.storage.events import FileWriter
 from minigraph.storage.protos import Event, HistogramProto, SessionLog, Summary
 from minigraph.variables.collections import get_collection
 
@@ -33,23 +33,6 @@ __all__ = [
 ]
 
 SummaryWriter = FileWriter  # TensorFlow 0.x had it in tf.train
-
-_STRING = Kind("a string", frozenset({dtypes.string}))
-_PIXEL = Kind("floating point or uint8", dtypes.FLOAT.allowed | {dtypes.uint8})
-
-
-def _one_string(*inputs: Spec, **attrs: Any) -> Spec:
-    return Spec(dtypes.string, ())
-
-
-def _summary_op(type: str, kernel: Any, inputs: dict[str, Kind]) -> OpDef:
-    return OpDef(type, kernel, _one_string, not_differentiable, inputs, traits=FRESH)
-
-
-SCALAR = _summary_op("ScalarSummary", summaries.scalar, {"tags": _STRING, "values": NUMBER})
-HISTOGRAM = _summary_op("HistogramSummary", summaries.histogram, {"tag": _STRING, "values": NUMBER})
-IMAGE = _summary_op("ImageSummary", summaries.image, {"tag": _STRING, "tensor": _PIXEL})
-MERGE = _summary_op("MergeSummary", summaries.merge, {"*inputs": _STRING})
 
 
 def scalar(

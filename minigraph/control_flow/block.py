@@ -37,7 +37,7 @@ class Block:
         self.results: list[Tensor | None] = []
         self.control_inputs: dict[Operation, None] = {}  # ops outside that ops inside wait for, each once
         self._saved: dict[Tensor, Tensor] = {}
-        self._outside: dict[Tensor, Tensor] = {}  # the reverse of `captures`; a source may be several blocks away
+        self.outside: dict[Tensor, Tensor] = {}  # the reverse of `captures`; a source may be several blocks away
 
     @property
     def arguments(self) -> list[Tensor]:
@@ -71,13 +71,13 @@ class Block:
             outside = self.parent.capture(outside)
         if outside not in self.captures:
             argument = self.captures[outside] = self.argument(like, like.op.name.rpartition("/")[2])
-            self.source[argument], self._outside[argument] = like, outside
+            self.source[argument], self.outside[argument] = like, outside
         return self.captures[outside]
 
     def _recall(self, tensor: Tensor, forward: Block) -> Tensor:
         """A forward value that a gradient rule uses. Only what the forward block computed has to be saved."""
         if tensor in forward.source and tensor not in forward.recalled:
-            return self._let_in(forward._outside[tensor], forward.source[tensor])
+            return self._let_in(forward.outside[tensor], forward.source[tensor])
         if tensor.op.definition is CONST:
             with self.building():  # a block inside this one may be the one that asked
                 return add_op(self.graph, CONST, self.graph.unique_name("Const"), [], tensor.op.attrs).outputs[0]

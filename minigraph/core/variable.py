@@ -11,7 +11,7 @@ from .graph.graph import Operand, Operation, Tensor
 from .graph.operators import TensorLike
 from .graph.scopes import get_default_graph, graph_of, name_scope
 from .ops.basic import group, identity
-from .ops.state import VARIABLE, assign, assign_add, assign_sub
+from .ops.state import assign, assign_add, assign_sub, new_storage
 
 
 class Variable(Operand):
@@ -44,8 +44,7 @@ class Variable(Operand):
             self.dtype = start.dtype.reference
             self.dims = start.dims if shape is None and validate_shape else as_dims(shape)
 
-            self.graph_element = storage = build(VARIABLE, name=scope, shape=self.dims, dtype=start.dtype)
-            storage.variable, storage.holds_cell = storage.op, True
+            self.graph_element = storage = new_storage(start.dtype, self.dims, scope)
             self.op, self.name, self.device = storage.op, storage.name, storage.device
             self.initializer = self.op.initializer = assign(storage, start, validate_shape).op
             self._read = self.read_value()

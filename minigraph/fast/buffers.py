@@ -15,7 +15,7 @@ from minigraph.core.run.transfers import COPY, EXPORT
 from minigraph.fast.simplify import bypass
 from minigraph.fast.specialise import FastPlan
 from minigraph.ops.array.shaping import TRANSPOSE
-from minigraph.ops.helpers.traits import traits_of
+from minigraph.ops.helpers.traits import makes_new_arrays, traits_of
 
 
 def keep_freed_memory() -> None:
@@ -44,24 +44,20 @@ def reuse_buffers(plan: FastPlan) -> None:
     bypass(plan, lambda step: step.inputs[0] if step in needless_copies else None)
 
 
-def is_fresh(step: Step) -> bool:
-    return traits_of(step.definition).fresh or isinstance(step.definition.kernel, np.ufunc)
-
-
 def _final_users(plan: Plan) -> dict[Spec, Step | None]:
     """For each array that the plan makes, the last step to use it or any view of it; None if it outlives the run."""
     final: dict[Spec, Step | None] = {}
     bases: dict[Spec, list[Spec]] = {}  # the arrays that a value may be a view of
     for step in plan.steps:
         touched = [base for value in step.inputs for base in bases.get(value, ())]
-        keeps_inputs = step.definition.stateful and not is_fresh(step)
-        if keeps_inputs or (len(touched) > 8 and not is_fresh(step)):  # long lists would make this quadratic
+        keeps_inputs = step.definition.stateful and not makes_new_arrays(step.definition)
+        if keeps_inputs or (len(touched) > 8 and not makes_new_arrays(step.definition)):  # long lists would make this quadratic
             final.update(dict.fromkeys(touched))
             touched = []
         final.update({base: step for base in touched if final[base] is not None})
         for output in step.outputs:
-            bases[output] = [output] if is_fresh(step) else list(set(touched))
-            if is_fresh(step):
+            bases[output] = [output] if makes_new_arrays(step.definition) else list(set(touched))
+            if makes_new_arrays(step.definition):
                 final[output] = step
     final.update({base: None for value in plan.results for base in bases.get(value, ())})
     return final

@@ -14,7 +14,7 @@ import numpy as np
 from minigraph.core.graph.opdef import Array, Spec
 from minigraph.core.run.plan import Plan
 from minigraph.core.run.transfers import READ, STORE, Transfer, exhaust
-from minigraph.fast.buffers import is_fresh
+from minigraph.ops.helpers.traits import makes_new_arrays
 from minigraph.ops.effects.writes import ROW_WRITES, changing_rows, check_rows
 
 
@@ -69,6 +69,6 @@ def _escaping(plan: Plan) -> set[Spec]:
     """The values of which a result may be a view, as when a loop's body returns the old table."""
     found = set(plan.results)
     for step in reversed(plan.steps):
-        if not (is_fresh(step) or found.isdisjoint(step.outputs)):
+        if not (makes_new_arrays(step.definition) or found.isdisjoint(step.outputs)):
             found.update(step.inputs)
     return found

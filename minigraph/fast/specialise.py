@@ -76,8 +76,10 @@ def _folded(step: Step) -> list[Array] | None:
     """The step's results, if they are the same on every run and worth keeping."""
     values: list[Array] = [value.known for value in step.inputs]
     size = total(dims.count(output.dims) for output in step.outputs)
-    if step.definition.stateful or size is None or any(value is None for value in values):
+    if step.definition.stateful or any(value is None for value in values):
         return None
+    if size is None:  # it depends on the values, as for tf.where, so go by the inputs
+        size = sum(value.size for value in values) ** 2
     if step.definition.elementwise:  # compute each distinct element once, and broadcast the result
         values = list(map(compact, values))
         size = np.broadcast(*values).size

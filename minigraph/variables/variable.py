@@ -14,8 +14,8 @@ from minigraph.core.graph import dims, nest
 from minigraph.core.graph.arrays import to_array
 from minigraph.core.graph.collections import GraphKeys
 from minigraph.core.graph.context import session_or_default
-from minigraph.core.graph.graph import Tensor
 from minigraph.core.graph.opdef import Array
+from minigraph.core.graph.graph import Operation, Tensor
 from minigraph.core.graph.operators import TensorLike
 from minigraph.core.ops.state import Cell, Write, reference
 from minigraph.core.run.failures import wrong_shape
@@ -47,7 +47,7 @@ class Variable(variable.Variable):
         shape: Any = None,
     ) -> None:
         if variable_def is not None:
-            raise NotImplementedError("minigraph cannot import graphs, so it does not have variable_def.")
+            raise NotImplementedError("minigraph does not have variable_def. Use tf.train.import_meta_graph.")
         if initial_value is None:
             raise ValueError("A variable needs an initial value, such as tf.zeros([3]) or 0.0.")
         if not isinstance(collections, list | tuple | set | None):
@@ -87,6 +87,21 @@ class Variable(variable.Variable):
         if part.op.definition is STRIDED_SLICE:
             vars(part)["assign"] = partial(assign_slice, self, part.op)
         return part
+
+
+def variable_around(
+    storage: Tensor, read: Tensor | None = None, initializer: Operation | None = None, trainable: bool = False
+) -> Variable:
+    """A Variable for ops that exist already, as they do in an imported graph."""
+    self, storage = Variable.__new__(Variable), reference(storage)
+    self.graph, self.graph_element, self.op, self.name = storage.graph, storage, storage.op, storage.name
+    self.dtype, self.dims, self.device = storage.dtype.reference, storage.dims, storage.device
+    self.trainable, self.constraint = trainable, None
+    self._read = storage if read is None else read
+    if initializer:
+        self.initializer = self.op.initializer = initializer
+        self.initial_value = initializer.inputs[1]
+    return self
 
 
 def _refuse_value_from_a_block(initial_value: TensorLike) -> None:

@@ -26,9 +26,13 @@ _ELSEWHERE = {
     "python.framework.tensor_shape python.framework.random_seed python.client.session python.ops.array_ops "
     "python.ops.math_ops python.ops.clip_ops python.ops.control_flow_ops python.ops.init_ops python.ops.random_ops "
     "python.ops.state_ops python.ops.variables python.ops.variable_scope python.ops.gradients",
+    "minigraph.graph_util": "python.framework.graph_util python.framework.importer",
+    "minigraph.storage.protos": "core.framework.graph_pb2 core.framework.node_def_pb2 core.framework.attr_value_pb2 "
+    "core.protobuf.meta_graph_pb2 core.protobuf.saver_pb2",
     "minigraph.errors": "python.framework.errors python.framework.errors_impl",
     "minigraph.nn": "python.ops.nn python.ops.nn_ops",
-    "minigraph.train": "python.training.optimizer python.training.saver python.pywrap_tensorflow",
+    "minigraph.train": "python.training.optimizer python.training.saver python.pywrap_tensorflow "
+    "python.framework.graph_io",
     "minigraph.variables.averages": "python.training.moving_averages",
     "minigraph.gfile": "python.platform.gfile",
     "minigraph.logging": "python.platform.tf_logging",

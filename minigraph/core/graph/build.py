@@ -67,7 +67,7 @@ def _converted(graph: Graph, definition: OpDef, op_name: str, values: Sequence[T
     """The inputs as tensors. A Python value takes the dtype of an earlier input of its kind."""
     tensors = []
     dtype_of: dict[Kind, DType] = {}
-    for (name, kind), value in zip(_signature(definition, len(values)), values):
+    for (name, kind), value in zip(signature(definition, len(values)), values):
         if isinstance(value, Operand):
             tensor = value.as_tensor()
             if tensor.graph is not graph:
@@ -87,20 +87,20 @@ def _converted(graph: Graph, definition: OpDef, op_name: str, values: Sequence[T
     return tensors
 
 
-def _signature(definition: OpDef, count: int) -> Any:
+def signature(definition: OpDef, count: int) -> Any:
     """The name and kind of each of `count` inputs."""
     declared = definition.inputs.items()
     if count == len(declared):
         return declared
-    signature = []
+    inputs = []
     for name, kind in declared:
         if name.startswith("*"):  # it takes all the inputs that the other names leave over
-            signature += [(f"{name[1:]}_{i}", kind) for i in range(count - len(declared) + 1)]
+            inputs += [(f"{name[1:]}_{i}", kind) for i in range(count - len(declared) + 1)]
         else:
-            signature.append((name, kind))
-    if len(signature) != count:
+            inputs.append((name, kind))
+    if len(inputs) != count:
         raise TypeError(f"its OpDef's `inputs` are {list(definition.inputs)}, but it got {count}.")
-    return signature
+    return inputs
 
 
 def _is_empty(value: TensorLike) -> bool:

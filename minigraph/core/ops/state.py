@@ -14,7 +14,7 @@ from ..graph import dims
 from ..graph.build import build
 from ..graph.collections import GraphKeys
 from ..graph.dims import Dims
-from ..graph.dtypes import ANY, NUMBER
+from ..graph.dtypes import ANY, NUMBER, DType
 from ..graph.errors import FailedPreconditionError
 from ..graph.graph import Operation, Tensor
 from ..graph.opdef import Array, OpDef, Spec, not_differentiable
@@ -54,6 +54,12 @@ def storage(state: Cell) -> Cell:
 
 
 VARIABLE = ResourceDef("VariableV2", storage, declared, not_differentiable, inputs={}, resource=Cell)
+
+
+def new_storage(dtype: DType, shape: Dims, name: str | None = None) -> Tensor:
+    tensor = build(VARIABLE, name=name, shape=shape, dtype=dtype)
+    tensor.variable, tensor.holds_cell = tensor.op, True
+    return tensor
 
 
 class Write(Enum):

@@ -12,6 +12,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
+from minigraph.debug.text.values import escaped
 from minigraph.control_flow.plans import DRAFT
 from minigraph.core.graph.errors import OpError
 from minigraph.core.graph.graph import Operation
@@ -139,8 +140,7 @@ def _task(step: Step) -> tuple[Any, ...]:
 
 
 def _comment(text: str) -> str:
-    """Whatever could end the line, or hide part of it, is written as an escape."""
-    return "# " + "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+    return f"# {escaped(text)}"
 
 
 def _path_for(script: str) -> Path:

@@ -20,7 +20,7 @@ from minigraph.core.ops.state import VariableOpDef
 from minigraph.core.run.planner import plan_run
 from minigraph.debug.naming.names import Names
 from minigraph.debug.pictures.graphviz import MOST_NODES, add_boxes, check_size, new_graph, scopes_of, too_long
-from minigraph.debug.text.values import brief
+from minigraph.debug.text.values import brief, escaped
 from minigraph.storage.files import replacing
 
 _ADVICE = "Draw a part of it, as in draw(loss), or close its name scopes with depth=1."
@@ -241,8 +241,7 @@ def _label(title: str, group: list[Operation], names: Names, grey: str) -> str:
 
 def _markup(text: str) -> str:
     """Text for one of Graphviz's HTML-like labels, in which a backslash is special too."""
-    printable = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
-    return html.escape(printable.replace("\\", "\\\\")).replace("]", "&#93;")
+    return html.escape(escaped(text).replace("\\", "\\\\")).replace("]", "&#93;")
 
 
 def _shape_of(tensor: Tensor) -> str:

@@ -19,6 +19,11 @@ def printable(text: str) -> str:
     return text.translate(missing).encode(encoding, "backslashreplace").decode(encoding)
 
 
+def escaped(text: str) -> str:
+    """Whatever could end the line, or hide part of it, is written as an escape."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
 def number(value: Any, digits: int = 4) -> str:
     if isinstance(value, bytes):
         text = value.decode(errors="backslashreplace")

@@ -1,18 +1,18 @@
 """Ops that pass a value on: as a default, without its gradient, or in another dtype."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from minigraph.core.graph import dtypes
-from minigraph.core.graph.build import build, convert_to_tensor
+from minigraph.core.graph.build import build, build_op, convert_to_tensor
 from minigraph.core.graph.dims import as_dims
-from minigraph.core.graph.dtypes import ANY, DType
+from minigraph.core.graph.dtypes import ANY, MIXED, DType
 from minigraph.core.graph.graph import Operand, Operation, Tensor
 from minigraph.core.graph.opdef import Array, OpDef, Spec, not_differentiable
 from minigraph.core.graph.operators import TensorLike
-from minigraph.core.graph.scopes import name_scope
+from minigraph.core.graph.scopes import get_default_graph, name_scope
 from minigraph.core.ops.basic import declared, group, identical, identity, unchanged
 from minigraph.core.ops.rules import Gradients, pass_through, require
 from minigraph.ops.array.indexed_slices import in_form_of, values_of
@@ -130,6 +130,34 @@ def tuple_(tensors: Iterable[Any], name: str | None = None, control_inputs: Iter
         everything = group([values_of(tensor) for tensor in tensors if tensor is not None], list(control_inputs or ()))
         with everything.graph.control_dependencies([everything]):
             return [None if x is None else in_form_of(x, identity(values_of(x), "control_dependency")) for x in tensors]
+
+
+def _each_identical(*inputs: Spec) -> list[Spec]:
+    return list(map(identical, inputs))
+
+
+def all_unchanged(*inputs: Array) -> list[Array]:
+    return list(inputs)
+
+
+def identity_n_gradient(op: Operation, *grads: Tensor | None) -> Gradients:
+    return grads
+
+
+IDENTITY_N = OpDef("IdentityN", all_unchanged, _each_identical, identity_n_gradient, {"*input": MIXED})
+
+
+def identity_n(input: Sequence[TensorLike], name: str | None = None) -> list[Tensor]:
+    """The same values, as the outputs of one op."""
+    return list(build_op(IDENTITY_N, input, name).outputs)
+
+
+def op_that_gives(results: list[Tensor], first_new: int) -> Operation:
+    """A new op whose outputs are these: the graph's last, if that will do."""
+    graph = get_default_graph()
+    if len(graph.ops) > first_new and graph.ops[-1].outputs == results:
+        return graph.ops[-1]
+    return identity(results[0]).op if len(results) == 1 else identity_n(results)[0].op
 
 
 def is_tensor(x: Any) -> bool:

@@ -12,7 +12,7 @@ from minigraph.core.graph.graph import Operation, Tensor
 from minigraph.core.graph.opdef import Array, OpDef, Spec, not_differentiable
 from minigraph.core.graph.operators import TensorLike
 from minigraph.core.graph.scopes import name_scope
-from minigraph.core.ops.rules import Gradients, known_ints, require, unknown_sizes
+from minigraph.core.ops.rules import MOST_STATIC_INTS, Gradients, known_ints, require, unknown_sizes
 from minigraph.core.ops.shapes import measure, one_integer, reshape_gradient
 from minigraph.ops.helpers.node_counts import count_extra
 from minigraph.ops.helpers.rules import either_spelling, known_int
@@ -113,6 +113,7 @@ def transposed(x: Array, perm: Array) -> Array:
 
 def _transpose_shape(x: Spec, perm: Spec) -> Spec:
     order, (count,) = known_ints(perm), dims.with_rank(perm.dims, 1, "perm")
+    require((count or 0) <= MOST_STATIC_INTS, "perm is longer than any array has axes")
     if order is None:
         return Spec(x.dtype, dims.merge(unknown_sizes(x), None if count is None else (None,) * count))
     sizes = dims.with_rank(x.dims, len(order))

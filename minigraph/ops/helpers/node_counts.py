@@ -25,6 +25,8 @@ NODES: dict[str, int | Callable[..., int]] = {
     "lrn": 1,
     "matrix_triangular_solve": 1,
     "segment_reduction": 1,
+    "truncatediv": 1,
+    "imported": lambda nodes: nodes,
     # These are composed on both sides, of different ops.
     "assert_comparison": 21,
     "boolean_mask": 27,

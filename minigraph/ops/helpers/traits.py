@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from minigraph.core.graph.opdef import OpDef
 
 
@@ -27,6 +29,10 @@ class Traits:
 FRESH = Traits(fresh=True)
 IN_PLACE = Traits(fresh=True, takes_out=True)
 _NONE = Traits()
+
+
+def makes_new_arrays(definition: OpDef) -> bool:
+    return traits_of(definition).fresh or isinstance(definition.kernel, np.ufunc)
 
 
 def slots(count: int) -> list[str]:

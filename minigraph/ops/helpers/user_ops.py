@@ -7,6 +7,9 @@ from minigraph.core.graph.dtypes import Kind
 from minigraph.core.graph.opdef import OpDef
 
 
+USERS_OPS: dict[str, OpDef] = {}  # the latest of each type, for an imported graph to use
+
+
 @dataclass(eq=False)
 class UserOpDef(OpDef):
     """Each run holds its kernel to the rules that the runtime relies on. The tests do that for minigraph's own ops."""
@@ -14,6 +17,7 @@ class UserOpDef(OpDef):
     def __post_init__(self) -> None:
         if not (isinstance(self.inputs, Mapping) and all(isinstance(kind, Kind) for kind in self.inputs.values())):
             raise TypeError('inputs maps each name to a kind, as in {"a": tf.dtypes.FLOAT, "b": tf.dtypes.FLOAT}.')
+        USERS_OPS[self.type] = self
 
 
 def is_users(definition: OpDef) -> bool:

@@ -12,7 +12,7 @@ from minigraph.core.graph.graph import Operation, Tensor
 from minigraph.core.graph.opdef import Array, OpDef, Spec
 from minigraph.core.graph.operators import TensorLike
 from minigraph.core.graph.scopes import name_scope
-from minigraph.core.ops.rules import Gradients, known_ints, require, static_ints
+from minigraph.core.ops.rules import MOST_STATIC_INTS, Gradients, known_ints, require, static_ints
 from minigraph.core.ops.shapes import reshape, shape
 from minigraph.ops.array import creation, slicing
 from minigraph.ops.array.basic import cast
@@ -111,6 +111,7 @@ def mirrored(x: Array, paddings: Array, mode: str) -> Array:
 
 def _pad_shape(x: Spec, paddings: Spec, *filler: Spec, mode: str = "") -> Spec:
     rank, _ = dims.merge(dims.with_rank(paddings.dims, 2, "paddings"), (None, 2)) or (None, None)
+    require((rank or 0) <= MOST_STATIC_INTS, "there are more paddings than any array has axes")
     if rank is None and x.dims is None:
         return Spec(x.dtype, None)
     sizes = x.dims or () if rank is None else dims.with_rank(x.dims, rank, f"an input with {rank} pairs of paddings")

@@ -5,6 +5,7 @@ from functools import reduce
 
 import numpy as np
 
+from minigraph.ops.helpers.node_counts import counted_as
 from minigraph.core.graph import dims, dtypes, hooks
 from minigraph.core.graph.build import build, convert_to_tensor
 from minigraph.core.graph.dtypes import FLOAT, NUMBER, SIGNED
@@ -12,13 +13,13 @@ from minigraph.core.graph.graph import Operand, Operation, Tensor
 from minigraph.core.graph.opdef import Array, OpDef, Spec, not_differentiable
 from minigraph.core.graph.operators import TensorLike
 from minigraph.core.graph.scopes import name_scope
-from minigraph.core.ops.arithmetic import add_gradient, realdiv
+from minigraph.core.ops.arithmetic import add, add_gradient, realdiv
 from minigraph.core.ops.basic import identity
 from minigraph.core.ops.rules import Gradients, binary, operator, require, unary
 from minigraph.ops.array.basic import cast
 from minigraph.ops.array.creation import zeros_like
 from minigraph.ops.helpers.traits import FRESH, IN_PLACE, Traits, slots
-from minigraph.ops.math.logic import where_v2
+from minigraph.ops.math.logic import not_equal, where_v2
 
 
 def product_or_zero(x: Array, y: Array) -> Array:
@@ -71,6 +72,16 @@ floor_div = binary("FloorDiv", floor_divide, not_differentiable, "âŒŠ{0} / {1}âŒ
 
 def floordiv(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     return floor_div(x, y, name or "floordiv")
+
+
+def truncatediv(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+    """Division of integers that rounds toward zero, as C's does."""
+    with name_scope(name, "TruncateDiv", [x, y]) as scope:
+        x, y = _as_pair(x, y)
+        require(x.dtype.is_integer, f"tf.truncatediv divides integers, not {x.dtype.name}.")
+        with counted_as("truncatediv"):
+            rounded_away = not_equal(x % y, 0) & not_equal(x < 0, y < 0)
+            return add(x // y, cast(rounded_away, x.dtype), scope)
 
 
 def remainder(x: Array, y: Array) -> Array:

@@ -41,7 +41,7 @@ class Reduction(Protocol):
     ) -> Tensor: ...
 
 
-def _public(reducer: Callable[[TensorLike, TensorLike, bool, str | None], Tensor]) -> Reduction:
+def _public(definition: OpDef) -> Reduction:
     """Give a reduction TensorFlow's signature, with the old spellings."""
 
     def function(
@@ -54,21 +54,18 @@ def _public(reducer: Callable[[TensorLike, TensorLike, bool, str | None], Tensor
     ) -> Tensor:
         """Reduce over `axis`, or over all axes. With `keepdims`, each reduced axis stays, with size 1."""
         axis = either_spelling("axis", axis, "reduction_indices", reduction_indices)
-        return reducer(input_tensor, axis, bool(either_spelling("keepdims", keepdims, "keep_dims", keep_dims)), name)
+        keepdims = bool(either_spelling("keepdims", keepdims, "keep_dims", keep_dims))
+        return build_reduction(definition, input_tensor, axis, keepdims, name)
 
+    vars(function)["definition"] = definition
     return function
 
 
 def _reduction(type: str, kernel: Callable[..., Array], gradient: Any, kind: Kind = NUMBER) -> Reduction:
-    return _public(
-        partial(build_reduction, replace(reduction(type, kernel, gradient, kind), traits=reduction_traits(type)))
-    )
+    return _public(replace(reduction(type, kernel, gradient, kind), traits=reduction_traits(type)))
 
 
-reduce_sum = _public(partial(build_reduction, SUM))
-
-
-reduce_mean = _public(partial(build_reduction, MEAN))
+reduce_sum, reduce_mean = _public(SUM), _public(MEAN)
 
 
 def largest(x: Array, axes: Array, keep_dims: bool = False) -> Array:

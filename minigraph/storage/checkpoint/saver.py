@@ -24,7 +24,9 @@ from minigraph.storage.checkpoint.reader import (
     some,
 )
 from minigraph.storage.checkpoint.state import checkpoint_exists, get_checkpoint_state, latest_checkpoint
-from minigraph.storage.graphdef.writing import graph_def
+from minigraph.storage.graphdef import meta
+from minigraph.storage.protos import SaverDef
+from minigraph.core.graph.scopes import get_default_graph
 from minigraph.variables.collections import global_variables
 from minigraph.variables.global_step import step_number
 from minigraph.variables.variable import Variable, load_values, snapshot
@@ -54,12 +56,6 @@ def _saved(prefix: str, when: float) -> _Saved:
     return _Saved(prefix, os.path.join(os.path.realpath(home), name), when)
 
 
-class SaverDef:
-    """The values of a Saver's `write_version`, which chose between TensorFlow's own formats."""
-
-    V1, V2 = 1, 2
-
-
 class Saver:
     """Saves and restores variables by name: all global variables, a list of them, or a dict from names to them."""
 
@@ -72,7 +68,7 @@ class Saver:
         keep_checkpoint_every_n_hours: float = 10000.0,
         name: str | None = None,
         restore_sequentially: bool = False,
-        saver_def: None = None,
+        saver_def: Any = None,
         builder: None = None,
         defer_build: bool = False,
         allow_empty: bool = False,
@@ -81,8 +77,13 @@ class Saver:
         save_relative_paths: bool = False,
         filename: str | None = None,
     ) -> None:
-        if saver_def is not None or builder is not None:
-            raise NotImplementedError("minigraph's Saver builds no ops, so it takes neither saver_def nor builder.")
+        if builder is not None:
+            raise NotImplementedError("minigraph's Saver builds no ops, so it takes no builder.")
+        self._variables: dict[str, Variable] | None = None
+        if saver_def is not None:
+            self._variables, reshape = meta.restored_by(saver_def, get_default_graph())
+            max_to_keep = saver_def.max_to_keep
+            keep_checkpoint_every_n_hours = saver_def.keep_checkpoint_every_n_hours
         if defer_build and var_list:
             raise ValueError("With defer_build, build() finds the variables. Leave out var_list or defer_build.")
         if write_version != SaverDef.V2:
@@ -94,7 +95,8 @@ class Saver:
         self._seconds_between_keepers = keep_checkpoint_every_n_hours * 3600
         self._next_keeper_time = time.time() + self._seconds_between_keepers
         self._recent: list[_Saved] = []
-        self._variables: dict[str, Variable] | None = None
+        self.saver_def = saver_def
+        self._meta_graph: tuple[Any, bytes] = None, b""
         if not defer_build:
             self.build()
 
@@ -104,7 +106,9 @@ class Saver:
             return
         variables = _by_name(global_variables() if self._var_list is None else self._var_list)
         if variables:
-            next(iter(variables.values())).graph.unique_name(self._name or "save")  # later names depend on it
+            self.saver_def = meta.new_saver_def(self._name or "save", variables, self._reshape)
+            self.saver_def.max_to_keep = self._max_to_keep or 0
+            self.saver_def.keep_checkpoint_every_n_hours = self._seconds_between_keepers / 3600
             count_extra("saver", *variables.values(), reshape=self._reshape, sharded=self._sharded)
         elif not self._allow_empty:
             raise ValueError("No variables to save. Create the Saver after the variables, and in the same graph.")
@@ -174,8 +178,20 @@ class Saver:
                 self._recent, self._next_keeper_time = kept, next_keeper_time
         return prefix
 
+    def as_saver_def(self) -> Any:
+        return self.saver_def
+
+    def export_meta_graph(self, filename: files.Path | None = None, collection_list: Any = None, as_text: bool = False, **options: Any) -> Any:
+        """Like tf.train.export_meta_graph, for a file from which `import_meta_graph` gives this Saver."""
+        return meta.export_meta_graph(filename, None, None, self.saver_def, collection_list, as_text, **options)
+
     def _meta_graph_bytes(self, graph: Graph) -> bytes:
-        return bytes(protos.MetaGraphDef(graph_def=graph_def(graph)).SerializeToString())
+        """A training loop saves one graph again and again."""
+        collections = {key: list(map(id, graph.get_collection(key))) for key in graph.get_all_collection_keys()}
+        version = graph, len(graph.ops), collections
+        if self._meta_graph[0] != version:
+            self._meta_graph = version, self.export_meta_graph(graph=graph).SerializeToString()
+        return self._meta_graph[1]
 
     def _count(self, new: _Saved, meta_suffix: str) -> tuple[list[_Saved], list[str], float]:
         """Once `new` is saved: the checkpoints to list, those to delete, and when the next is to be spared."""

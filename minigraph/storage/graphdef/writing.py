@@ -1,157 +1,162 @@
-"""Describe a graph as a GraphDef, which is what TensorFlow prints for a graph and what TensorBoard draws."""
+"""Describe a graph as a GraphDef, which is what TensorFlow prints and imports, and what TensorBoard draws."""
 
 import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
-import numpy as np
-
-from minigraph.control_flow.block import Block
-from minigraph.core.graph.dims import Dims
-from minigraph.core.graph.dtypes import DType, as_dtype
+from minigraph.control_flow.block import ARGUMENT, blocks_of
+from minigraph.core.autodiff import listed
+from minigraph.core.graph.build import CONST, add_op
 from minigraph.core.graph.graph import Graph, Operation, Tensor
-from minigraph.core.graph.opdef import Array
-from minigraph.storage.protos import DataType, GraphDef, NodeDef
+from minigraph.core.graph.opdef import Spec
+from minigraph.core.ops.basic import IDENTITY
+from minigraph.ops.array.basic import op_that_gives
+from minigraph.ops.helpers.user_ops import is_users
+from minigraph.storage.graphdef import blocks
+from minigraph.storage.graphdef.foreign import FOREIGN
+from minigraph.storage.graphdef.gates import gates
+from minigraph.storage.graphdef.table import Row, row_for
+from minigraph.storage.graphdef.tensors import Elements, Shape, set_attribute
+from minigraph.storage.protos import GraphDef, NodeDef
 
-_PRODUCER = 134  # the GraphDef version of TensorFlow 1.15
+PRODUCER = 134  # the GraphDef version of TensorFlow 1.15
+USERS_OP, FOR_UPDATE = "_users_op", "_for_update"  # TensorFlow passes over attributes that start so
 
-# A dtype's name in a GraphDef, and the field that holds its elements.
-DTYPES = {
-    "float16": ("DT_HALF", "half_val"),
-    "float32": ("DT_FLOAT", "float_val"),
-    "float64": ("DT_DOUBLE", "double_val"),
-    "int8": ("DT_INT8", "int_val"),
-    "int16": ("DT_INT16", "int_val"),
-    "int32": ("DT_INT32", "int_val"),
-    "int64": ("DT_INT64", "int64_val"),
-    "uint8": ("DT_UINT8", "int_val"),
-    "uint16": ("DT_UINT16", "int_val"),
-    "bool": ("DT_BOOL", "bool_val"),
-    "string": ("DT_STRING", "string_val"),
-    "variant": ("DT_VARIANT", ""),
-}
 
-# Attributes that name the dtype of an input, with that input's position. Ops not listed have {"T": 0}.
-_FAMILIES: dict[str, dict[str, int]] = {
-    "Sum Mean Max Min Prod ArgMax ArgMin ConcatV2 LinSpace Cumsum ReverseV2": {"T": 0, "Tidx": -1},
-    "All Any Range": {"Tidx": -1},
-    "Slice StridedSlice StridedSliceAssign": {"T": 0, "Index": 1},
-    "Select SelectV2 Split Conv2DBackpropInput ScalarSummary HistogramSummary ImageSummary": {"T": 1},
-    "LogicalAnd LogicalOr LogicalNot MergeSummary": {},
-    "Cast": {"SrcT": 0},
-    "ExpandDims": {"T": 0, "Tdim": 1},
-    "Fill": {"T": 1, "index_type": 0},
-    "GatherV2": {"Tparams": 0, "Tindices": 1, "Taxis": 2},
-    "OneHot": {"T": 2, "TI": 0},
-    "Pad": {"T": 0, "Tpaddings": 1},
-    "PlaceholderWithDefault": {"dtype": 0},
-    "Reshape": {"T": 0, "Tshape": 1},
-    "SparseSoftmaxCrossEntropyWithLogits": {"T": 0, "Tlabels": 1},
-    "Tile": {"T": 0, "Tmultiples": 1},
-    "Transpose": {"T": 0, "Tperm": 1},
-}
-_INPUT_TYPES = {name: attrs for names, attrs in _FAMILIES.items() for name in names.split()}
-
-# Attributes that TensorFlow prints and that our kernels have no use for.
-_UNUSED: dict[str, dict[str, Any]] = {
-    "Assign": {"use_locking": True, "validate_shape": True},
-    "AssignAdd": {"use_locking": False},
-    "AssignSub": {"use_locking": False},
-    "BiasAdd": {"data_format": "NHWC"},
-    "Cast": {"Truncate": False},
-    "Equal": {"incompatible_shape_error": True},
-    "GatherV2": {"batch_dims": 0},
-    "NotEqual": {"incompatible_shape_error": True},
-    "VariableV2": {"container": "", "shared_name": ""},
-}
+class Library(list[Any]):
+    """The FunctionDefs that came with a graph's imported nodes, to go out with them again."""
 
 
 def graph_def(graph: Graph, from_version: int = 0, add_shapes: bool = False) -> Any:
     """The whole graph. As in TensorFlow, `from_version` makes no difference."""
     message = GraphDef()
-    for op in graph.ops:
-        node = _describe(op, message.node.add())
-        if add_shapes:  # TensorBoard labels the edges with these
-            for tensor in op.outputs:
-                _set_shape(node.attr["_output_shapes"].list.shape.add(), tensor.dims)
-    message.versions.producer = _PRODUCER
+    with graph.lock:
+        waits = gates(graph)
+        for op in filter(_is_owned, graph.ops):
+            for node in _nodes(op, _name_of, message.node.add, waits.get(op, ())):
+                if op.block:
+                    set_attribute(node.attr["_block"], blocks.label(op.block))
+                if node.name == op.name and op.outputs and (add_shapes or is_users(op.definition)):
+                    node.attr["_output_shapes"].Clear()
+                    set_attribute(node.attr["_output_shapes"], [Shape(tensor.dims) for tensor in op.outputs])
+    for function in {function.signature.name: function for function in graph.extra(Library)}.values():
+        message.library.function.add().CopyFrom(function)
+    message.versions.producer = PRODUCER
     return message
 
 
 def node_def(op: Operation) -> Any:
-    return _describe(op, NodeDef())
+    """Of an op that TensorFlow has in another form, our own."""
+    return _plain_node(op, _name_of, NodeDef(), (), attributes(op))
 
 
-def _describe(op: Operation, node: Any) -> Any:
-    node.name, node.op, node.device = op.name, op.type, op.device
-    node.input.extend(_input_names(op))
-    for key, value in attributes(op).items():
-        if key == "shape":
-            _set_shape(node.attr[key].shape, value)
-        elif isinstance(value, DType):
-            node.attr[key].type = DataType.Value(DTYPES[value.name][0])
-        elif isinstance(value, np.ndarray):
-            _set_tensor(node.attr[key].tensor, value, op)
-        elif isinstance(value, tuple | list) and None not in map(_field, value):
-            node.attr[key].list.SetInParent()
-            for item in value:
-                getattr(node.attr[key].list, _field(item) or "").append(_plain(item))
-        elif field := _field(value):  # what remains, such as a Python function, has no form in a GraphDef
-            setattr(node.attr[key], field, _plain(value))
-    return node
+def _is_owned(op: Operation) -> bool:
+    """A cond or a loop that failed to build leaves ops that belong to nothing."""
+    while op.block and hasattr(op.block, "owner"):
+        op = op.block.owner
+    return not op.block
 
 
-def _input_names(op: Operation) -> list[str]:
-    inputs: list[Tensor] = list(op.inputs)
-    control_inputs = list(op.control_inputs)
-    # Join a branch or loop body to the graph around it, or TensorBoard would draw it as an island.
-    if op.block and op.outputs and op.outputs[0] in op.block.source:
-        inputs.append(op.block.source[op.outputs[0]])
-    for value in op.attrs.values():
-        if isinstance(value, Block):
-            control_inputs += [result.op for result in value.results if result is not None]
-    return [tensor.name.removesuffix(":0") for tensor in inputs] + [f"^{each.name}" for each in control_inputs]
+def _name_of(tensor: Tensor) -> str:
+    return tensor.name.removesuffix(":0")
+
+
+def _nodes(
+    op: Operation, name_of: Callable[[Tensor], str], new_node: Callable[[], Any], waits: Iterable[Operation]
+) -> Iterator[Any]:
+    """The op's node, or the nodes that TensorFlow needs in its place, of which the last has its name."""
+    form = _form_of(op)
+    if isinstance(form, dict):
+        yield _plain_node(op, name_of, new_node(), waits, _all_attributes(op, form))
+        return
+    stand_ins = dict(zip([part.outputs[0] for part in form.graph.ops], op.inputs))
+    form.name = op.name
+    for part in form.graph.ops[len(stand_ins) :]:
+        part.device, part.control_inputs = op.device, op.control_inputs
+        yield from _nodes(part, lambda x: name_of(stand_ins[x]) if x in stand_ins else _name_of(x), new_node, ())
+
+
+def _row_of(op: Operation) -> Row:
+    is_ours = not (is_users(op.definition) or op.definition in (FOREIGN, ARGUMENT) or blocks_of(op))
+    return (is_ours and row_for(op.type)) or Row(types={})
+
+
+def _form_of(op: Operation) -> dict[str, Any] | Operation:
+    """The op's attributes as TensorFlow has them, or the last op of a graph that does the same in its terms."""
+    write = _row_of(op).write
+    if write is None:
+        return op.attrs
+    scratch = Graph()
+    with scratch.as_default(), scratch.context.changed(scope=f"{op.name}/parts/"):
+        specs = [{"spec": Spec(tensor.dtype, tensor.dims)} for tensor in op.inputs]
+        inputs = [add_op(scratch, ARGUMENT, f"input{place}", [], spec).outputs[0] for place, spec in enumerate(specs)]
+        form = write(op, *inputs)
+        return form if isinstance(form, dict) else op_that_gives(listed(form), len(inputs))
 
 
 def attributes(op: Operation) -> dict[str, Any]:
-    """The op's own attributes, and those that TensorFlow adds, such as the dtype T."""
-    attrs = {**_UNUSED.get(op.type, {}), **op.attrs}
-    if op.inputs:
-        attrs.update({key: op.inputs[place].dtype for key, place in _INPUT_TYPES.get(op.type, {"T": 0}).items()})
-        if op.inputs[0].holds_cell:
-            attrs["_class"] = [f"loc:@{op.inputs[0].op.name}"]
-    if op.type == "Const":
+    """For `get_attr`: the op's own attributes, and those that TensorFlow adds, such as the dtype T."""
+    form = _form_of(op)
+    return _all_attributes(op, form if isinstance(form, dict) else op.attrs)
+
+
+def _all_attributes(op: Operation, own: dict[str, Any]) -> dict[str, Any]:
+    row = _row_of(op)
+    attrs = {**row.fixed, **{key: value for key, value in row.idle.items() if value is not None}, **own}
+    for key, place in row.types.items():
+        attrs[key] = [x.dtype for x in op.inputs[place]] if isinstance(place, slice) else op.inputs[place].dtype
+    if op.inputs and op.inputs[0].holds_cell and not op.block:
+        attrs["_class"] = [f"loc:@{op.inputs[0].op.name}"]
+    if op.definition is CONST:
         attrs["dtype"] = op.outputs[0].dtype
-    if any(name.startswith("*") for name in op.definition.inputs):
+    elif op.definition is IDENTITY and op.writes:
+        attrs[FOR_UPDATE] = True
+    elif is_users(op.definition):
+        attrs[USERS_OP] = [tensor.dtype for tensor in op.outputs]
+    elif op.type in ("AddN", "Pack", "ConcatV2", "MergeSummary"):
         attrs["N"] = len(op.inputs) - len(op.definition.inputs) + 1
     return attrs
 
 
-_FIELDS = {"b": bool | np.bool_, "i": int | np.integer, "f": float | np.floating, "s": str | bytes}
+def _plain_node(
+    op: Operation, name_of: Callable[[Tensor], str], node: Any, waits: Iterable[Operation], attrs: dict[str, Any]
+) -> Any:
+    inputs, earlier, type = op.inputs, [*op.control_inputs, *waits], op.type
+    if op.definition is FOREIGN:
+        node.CopyFrom(attrs["node"])
+        inputs, attrs = list(inputs), {}
+        for place, tensor in sorted(op.attrs["back_edges"].items()):
+            inputs.insert(place, tensor)
+    elif op.definition is ARGUMENT:
+        (inputs, attrs), type = blocks.argument_parts(op), blocks.ARGUMENT_TYPE
+    elif blocks_of(op):
+        (inside, attrs), type = blocks.owner_parts(op), blocks.PREFIX + type
+        earlier += inside
+    elif op.definition is CONST:
+        attrs = attrs | {"value": _elements(op)}
+    elif "shape" in attrs and not is_users(op.definition):
+        attrs = attrs | {"shape": Shape(attrs["shape"])}
+    node.name, node.op, node.device = op.name, type, op.device
+    node.input[:] = [*map(name_of, inputs), *[f"^{other.name}" for other in dict.fromkeys(earlier)]]
+    for key, value in attrs.items():
+        with suppress(TypeError):  # a user's op may have any Python object, which is left empty
+            set_attribute(node.attr[key], value)
+    return node
 
 
-def _field(value: Any) -> str | None:
-    return next((field for field, types in _FIELDS.items() if isinstance(value, types)), None)
+def _elements(constant: Operation) -> Elements:
+    """One element stands for all in a constant that was filled, not written out. By now that can only be guessed."""
+    array = constant.attrs["value"]
+    values = array.ravel()
+    if array.size > 4 or re.search(r"(zeros|ones)[^/]*$", constant.name):
+        bits = values if values.dtype == object else values.view(f"u{values.itemsize}")  # −0 is not 0
+        values = values[:1] if (bits == bits[:1]).all() else values
+    return Elements(values, array.shape)
 
 
-def _plain(value: Any) -> Any:
-    return value.encode() if isinstance(value, str) else np.asarray(value).item()
-
-
-def _set_shape(message: Any, dims: Dims) -> None:
-    message.unknown_rank = dims is None
-    for size in dims or ():
-        message.dim.add(size=-1 if size is None else size)
-
-
-def _set_tensor(message: Any, array: Array, op: Operation) -> None:
-    type_name, field = DTYPES[as_dtype(array.dtype).name]
-    message.dtype = DataType.Value(type_name)
-    _set_shape(message.tensor_shape, array.shape)
-    elements = array.ravel()
-    # One element stands for all in a constant that was filled, not written out. By now that can only be guessed.
-    if (array.size > 4 or re.search(r"(zeros|ones)[^/]*$", op.name)) and (elements == elements[:1]).all():
-        elements = elements[:1]
-    if elements.size > 1 and field not in ("half_val", "bool_val", "string_val"):
-        message.tensor_content = elements.astype(array.dtype.newbyteorder("<"), copy=False).tobytes()
-    else:
-        getattr(message, field).extend((elements.view(np.uint16) if field == "half_val" else elements).tolist())
+def beyond_tensorflow(message: Any) -> list[str]:
+    """What there is in a GraphDef that keeps TensorFlow from importing it."""
+    kinds = {f"{blocks.PREFIX}If": "the branch", **dict.fromkeys(list(blocks.OWNERS)[1:], "the loop")}
+    nodes = [node for node in message.node if node.op in kinds or USERS_OP in node.attr]
+    return [f"{kinds.get(node.op, 'your own op')} '{node.name}'" for node in nodes]

@@ -8,6 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from minigraph.core.graph import dtypes
+from minigraph.core.graph.dtypes import NUMBER, Kind
+from minigraph.core.graph.opdef import OpDef, Spec, not_differentiable
+from minigraph.ops.helpers.traits import FRESH
+from minigraph.ops.registry import OPS
 from minigraph.core.graph.opdef import Array
 from minigraph.storage.protos import DecodeError, Summary
 
@@ -120,3 +125,22 @@ def merge(*summaries: Array) -> Array:
     if len(set(tags)) < len(tags):
         raise ValueError(f"Duplicate tag {max(tags, key=tags.count)} found in summary inputs: merge each summary once")
     return np.array(merged, object)
+
+
+_STRING = Kind("a string", frozenset({dtypes.string}))
+_PIXEL = Kind("floating point or uint8", dtypes.FLOAT.allowed | {dtypes.uint8})
+
+
+def _one_string(*inputs: Spec, **attrs: Any) -> Spec:
+    return Spec(dtypes.string, ())
+
+
+def _summary_op(type: str, kernel: Any, inputs: dict[str, Kind]) -> OpDef:
+    return OpDef(type, kernel, _one_string, not_differentiable, inputs, traits=FRESH)
+
+
+SCALAR = _summary_op("ScalarSummary", scalar, {"tags": _STRING, "values": NUMBER})
+HISTOGRAM = _summary_op("HistogramSummary", histogram, {"tag": _STRING, "values": NUMBER})
+IMAGE = _summary_op("ImageSummary", image, {"tag": _STRING, "tensor": _PIXEL})
+MERGE = _summary_op("MergeSummary", merge, {"*inputs": _STRING})
+OPS.update({definition.type: definition for definition in (SCALAR, HISTOGRAM, IMAGE, MERGE)})

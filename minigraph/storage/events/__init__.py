@@ -1,1 +1,0 @@
-"""What TensorBoard reads: summaries, and the event files that hold them."""
