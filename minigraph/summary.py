@@ -4,19 +4,16 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from minigraph.storage.summaries import HISTOGRAM, IMAGE, MERGE, SCALAR
-from minigraph.core.graph import dtypes
 from minigraph.core.graph.build import build
 from minigraph.core.graph.collections import GraphKeys
-from minigraph.core.graph.dtypes import NUMBER, Kind
 from minigraph.core.graph.graph import Tensor
-from minigraph.core.graph.opdef import OpDef, Spec, not_differentiable
+from minigraph.core.graph.opdef import OpDef
 from minigraph.core.graph.operators import TensorLike
 from minigraph.core.graph.scopes import name_scope
 from minigraph.namespace import publish
-from minigraph.ops.helpers.traits import FRESH
 from minigraph.storage.events import FileWriter
 from minigraph.storage.protos import Event, HistogramProto, SessionLog, Summary
+from minigraph.storage.summaries import HISTOGRAM, IMAGE, MERGE, SCALAR
 from minigraph.variables.collections import get_collection
 
 __all__ = [

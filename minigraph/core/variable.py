@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from .graph import dims
-from .graph.build import build, convert_to_tensor
+from .graph.build import convert_to_tensor
 from .graph.collections import GraphKeys
 from .graph.dims import as_dims
 from .graph.graph import Operand, Operation, Tensor

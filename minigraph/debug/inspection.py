@@ -92,7 +92,9 @@ def _checkpoint(prefix: str) -> Iterator[str]:
     for name, shape in sorted(reader.get_variable_to_shape_map().items()):
         try:
             value = np.asarray(reader.get_tensor(name))
-            rows.append([name, "string" if value.dtype.kind in "OS" else value.dtype.name, str(tuple(shape)), _values(value)])
+            rows.append(
+                [name, "string" if value.dtype.kind in "OS" else value.dtype.name, str(tuple(shape)), _values(value)]
+            )
             total += value.size
         except UnimplementedError as refusal:
             rows.append([name, "", str(tuple(shape)), str(refusal)])
@@ -117,13 +119,17 @@ def _graph(path: str, message: Any, graph: Graph, with_variables: bool) -> Itera
     yield from _table("Inputs", [_row(op, "has a default" * bool(op.inputs)) for op in inputs])
     variables = [_row(op) for _, op in model if op.definition is VARIABLE]
     yield from _table("Variables", variables * with_variables)
-    weights = [(op, op.attrs["value"]) for _, op in model if "value" in op.attrs and f"{op.name}/read" in graph.ops_by_name]
+    weights = [
+        (op, op.attrs["value"]) for _, op in model if "value" in op.attrs and f"{op.name}/read" in graph.ops_by_name
+    ]
     yield from _table("Frozen variables", [_row(op, _values(value)) for op, value in weights])
     ends = _outputs(model, inputs)
     more = [[f"and {len(ends) - _MOST_OUTPUTS:,} more", "", "", ""]] * (len(ends) > _MOST_OUTPUTS)
     yield from _table("Outputs", [_row(op, node.op) for node, op in ends[:_MOST_OUTPUTS]] + more)
     collections = sorted(getattr(message, "collection_def", {}).items())
-    counts = [[key, str(len(getattr(items, items.WhichOneof("kind") or "node_list").value))] for key, items in collections]
+    counts = [
+        [key, str(len(getattr(items, items.WhichOneof("kind") or "node_list").value))] for key, items in collections
+    ]
     yield from _table("Collections", counts)
     yield from _table("Ops", [[type, f"{count:,}"] for type, count in Counter(n.op for n, _ in nodes).most_common()])
     lacks = [[lack, f"{len(ops):,}", ops[0].name] for lack, ops in lacks_of(op for _, op in model).items()]

@@ -51,7 +51,9 @@ def _final_users(plan: Plan) -> dict[Spec, Step | None]:
     for step in plan.steps:
         touched = [base for value in step.inputs for base in bases.get(value, ())]
         keeps_inputs = step.definition.stateful and not makes_new_arrays(step.definition)
-        if keeps_inputs or (len(touched) > 8 and not makes_new_arrays(step.definition)):  # long lists would make this quadratic
+        if keeps_inputs or (
+            len(touched) > 8 and not makes_new_arrays(step.definition)
+        ):  # long lists would make this quadratic
             final.update(dict.fromkeys(touched))
             touched = []
         final.update({base: step for base in touched if final[base] is not None})

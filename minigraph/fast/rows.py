@@ -14,8 +14,8 @@ import numpy as np
 from minigraph.core.graph.opdef import Array, Spec
 from minigraph.core.run.plan import Plan
 from minigraph.core.run.transfers import READ, STORE, Transfer, exhaust
-from minigraph.ops.helpers.traits import makes_new_arrays
 from minigraph.ops.effects.writes import ROW_WRITES, changing_rows, check_rows
+from minigraph.ops.helpers.traits import makes_new_arrays
 
 
 class Pending(NamedTuple):

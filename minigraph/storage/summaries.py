@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 
 from minigraph.core.graph import dtypes
 from minigraph.core.graph.dtypes import NUMBER, Kind
-from minigraph.core.graph.opdef import OpDef, Spec, not_differentiable
+from minigraph.core.graph.opdef import Array, OpDef, Spec, not_differentiable
 from minigraph.ops.helpers.traits import FRESH
 from minigraph.ops.registry import OPS
-from minigraph.core.graph.opdef import Array
 from minigraph.storage.protos import DecodeError, Summary
 
 

@@ -34,7 +34,9 @@ def _adam(beta1_power: Any, beta2_power: Any, **settings: Any) -> optimizers.Opt
 
 def _rows(name: str, make: Callable[..., optimizers.Optimizer], inputs: str, **columns: Any) -> None:
     """`inputs` are the sparse op's, named as our optimizer names its slots and arguments."""
-    for kind, names in [("Apply", inputs.replace(" indices", "")), ("SparseApply", inputs)][: 1 + ("indices" in inputs)]:
+    for kind, names in [("Apply", inputs.replace(" indices", "")), ("SparseApply", inputs)][
+        : 1 + ("indices" in inputs)
+    ]:
         read = partial(_update, make, names.split())
         types = {"T": 0, "Tindices": -1}
         rows(f"{kind}{name} Resource{kind}{name}", types=types, idle={"use_locking": False}, read=read, **columns)
@@ -44,7 +46,9 @@ _RMS = "slot:rms slot:momentum learning_rate decay momentum epsilon grad indices
 _rows("GradientDescent", optimizers.GradientDescentOptimizer, "var learning_rate grad")
 _rows("RMSProp", optimizers.RMSPropOptimizer, f"var {_RMS}")
 _rows("CenteredRMSProp", partial(optimizers.RMSPropOptimizer, centered=True), f"var slot:mg {_RMS}")
-_rows("Adadelta", optimizers.AdadeltaOptimizer, "var slot:accum slot:accum_update learning_rate rho epsilon grad indices")
+_rows(
+    "Adadelta", optimizers.AdadeltaOptimizer, "var slot:accum slot:accum_update learning_rate rho epsilon grad indices"
+)
 _rows(
     "Momentum",
     optimizers.MomentumOptimizer,

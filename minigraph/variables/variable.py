@@ -14,8 +14,8 @@ from minigraph.core.graph import dims, nest
 from minigraph.core.graph.arrays import to_array
 from minigraph.core.graph.collections import GraphKeys
 from minigraph.core.graph.context import session_or_default
-from minigraph.core.graph.opdef import Array
 from minigraph.core.graph.graph import Operation, Tensor
+from minigraph.core.graph.opdef import Array
 from minigraph.core.graph.operators import TensorLike
 from minigraph.core.ops.state import Cell, Write, reference
 from minigraph.core.run.failures import wrong_shape

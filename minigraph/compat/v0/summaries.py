@@ -9,6 +9,7 @@ from minigraph.core.graph.collections import GraphKeys
 from minigraph.core.graph.graph import Tensor
 from minigraph.core.graph.opdef import OpDef
 from minigraph.core.graph.operators import TensorLike
+from minigraph.storage import summaries
 
 Keys = Iterable[str] | None
 
@@ -22,19 +23,19 @@ def _tagged(definition: OpDef, tag: Any, value: Any, collections: Keys, name: st
 
 def scalar_summary(tags: TensorLike, values: TensorLike, collections: Keys = None, name: str | None = None) -> Tensor:
     """Now tf.summary.scalar."""
-    return _tagged(summary.SCALAR, tags, values, collections, name)
+    return _tagged(summaries.SCALAR, tags, values, collections, name)
 
 
 def histogram_summary(tag: TensorLike, values: TensorLike, collections: Keys = None, name: str | None = None) -> Tensor:
     """Now tf.summary.histogram."""
-    return _tagged(summary.HISTOGRAM, tag, values, collections, name)
+    return _tagged(summaries.HISTOGRAM, tag, values, collections, name)
 
 
 def image_summary(
     tag: TensorLike, tensor: TensorLike, max_images: int = 3, collections: Keys = None, name: str | None = None
 ) -> Tensor:
     """Now tf.summary.image."""
-    return _tagged(summary.IMAGE, tag, tensor, collections, name, max_images=int(max_images))
+    return _tagged(summaries.IMAGE, tag, tensor, collections, name, max_images=int(max_images))
 
 
 merge_summary, merge_all_summaries = summary.merge, summary.merge_all

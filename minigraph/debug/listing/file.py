@@ -12,7 +12,6 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from minigraph.debug.text.values import escaped
 from minigraph.control_flow.plans import DRAFT
 from minigraph.core.graph.errors import OpError
 from minigraph.core.graph.graph import Operation
@@ -26,6 +25,7 @@ from minigraph.debug.listing.listing import Listing
 from minigraph.debug.listing.unpruned import is_harmless, is_transfer, ops_in, unpruned
 from minigraph.debug.naming.names import identifier
 from minigraph.debug.rehearsal.runs import rewired
+from minigraph.debug.text.values import escaped
 
 MODULE = "minigraph.generated"  # the __name__ of generated code
 _COMMENT_COLUMN = 56

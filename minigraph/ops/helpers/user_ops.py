@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from minigraph.core.graph.dtypes import Kind
 from minigraph.core.graph.opdef import OpDef
 
-
 USERS_OPS: dict[str, OpDef] = {}  # the latest of each type, for an imported graph to use
 
 

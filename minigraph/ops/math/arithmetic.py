@@ -5,7 +5,6 @@ from functools import reduce
 
 import numpy as np
 
-from minigraph.ops.helpers.node_counts import counted_as
 from minigraph.core.graph import dims, dtypes, hooks
 from minigraph.core.graph.build import build, convert_to_tensor
 from minigraph.core.graph.dtypes import FLOAT, NUMBER, SIGNED
@@ -18,6 +17,7 @@ from minigraph.core.ops.basic import identity
 from minigraph.core.ops.rules import Gradients, binary, operator, require, unary
 from minigraph.ops.array.basic import cast
 from minigraph.ops.array.creation import zeros_like
+from minigraph.ops.helpers.node_counts import counted_as
 from minigraph.ops.helpers.traits import FRESH, IN_PLACE, Traits, slots
 from minigraph.ops.math.logic import not_equal, where_v2
 

@@ -41,7 +41,7 @@ class Reduction(Protocol):
     ) -> Tensor: ...
 
 
-def _public(definition: OpDef) -> Reduction:
+def _public(reducer: Callable[[TensorLike, TensorLike, bool, str | None], Tensor]) -> Reduction:
     """Give a reduction TensorFlow's signature, with the old spellings."""
 
     def function(
@@ -55,17 +55,22 @@ def _public(definition: OpDef) -> Reduction:
         """Reduce over `axis`, or over all axes. With `keepdims`, each reduced axis stays, with size 1."""
         axis = either_spelling("axis", axis, "reduction_indices", reduction_indices)
         keepdims = bool(either_spelling("keepdims", keepdims, "keep_dims", keep_dims))
-        return build_reduction(definition, input_tensor, axis, keepdims, name)
+        return reducer(input_tensor, axis, keepdims, name)
 
+    return function
+
+
+def _of(definition: OpDef) -> Reduction:
+    function = _public(partial(build_reduction, definition))
     vars(function)["definition"] = definition
     return function
 
 
 def _reduction(type: str, kernel: Callable[..., Array], gradient: Any, kind: Kind = NUMBER) -> Reduction:
-    return _public(replace(reduction(type, kernel, gradient, kind), traits=reduction_traits(type)))
+    return _of(replace(reduction(type, kernel, gradient, kind), traits=reduction_traits(type)))
 
 
-reduce_sum, reduce_mean = _public(SUM), _public(MEAN)
+reduce_sum, reduce_mean = _of(SUM), _of(MEAN)
 
 
 def largest(x: Array, axes: Array, keep_dims: bool = False) -> Array:

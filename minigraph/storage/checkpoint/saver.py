@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 from minigraph.core.graph import dims, errors
 from minigraph.core.graph.graph import Graph
 from minigraph.core.graph.opdef import Array
+from minigraph.core.graph.scopes import get_default_graph
 from minigraph.core.run.session import Session
 from minigraph.ops.helpers.node_counts import count_extra
-from minigraph.storage import files, protos
+from minigraph.storage import files
 from minigraph.storage.checkpoint import bundle, folder, npz, state
 from minigraph.storage.checkpoint.reader import (
     CheckpointReader,
@@ -26,7 +27,6 @@ from minigraph.storage.checkpoint.reader import (
 from minigraph.storage.checkpoint.state import checkpoint_exists, get_checkpoint_state, latest_checkpoint
 from minigraph.storage.graphdef import meta
 from minigraph.storage.protos import SaverDef
-from minigraph.core.graph.scopes import get_default_graph
 from minigraph.variables.collections import global_variables
 from minigraph.variables.global_step import step_number
 from minigraph.variables.variable import Variable, load_values, snapshot
@@ -181,7 +181,9 @@ class Saver:
     def as_saver_def(self) -> Any:
         return self.saver_def
 
-    def export_meta_graph(self, filename: files.Path | None = None, collection_list: Any = None, as_text: bool = False, **options: Any) -> Any:
+    def export_meta_graph(
+        self, filename: files.Path | None = None, collection_list: Any = None, as_text: bool = False, **options: Any
+    ) -> Any:
         """Like tf.train.export_meta_graph, for a file from which `import_meta_graph` gives this Saver."""
         return meta.export_meta_graph(filename, None, None, self.saver_def, collection_list, as_text, **options)
 

@@ -44,7 +44,7 @@ class _Refusal:
 
     def inputs_and_attrs(self) -> NoReturn:
         lacks = lacks_of(self.planner.versions.order.ops)
-        lines = [f"  {lack}: '{ops[0].name}'" + f" and {len(ops) - 1} more" * bool(ops[1:]) for lack, ops in lacks.items()]
+        lines = [f"  {lack}: {len(ops)}, such as '{ops[0].name}'" for lack, ops in lacks.items()]
         message = "\n".join(["This run needs types of op that minigraph lacks.", *lines])
         raise UnimplementedError(
             None,

@@ -42,7 +42,7 @@ def write_message(message: Any, path: str, as_text: bool) -> None:
 
 
 def read_message(path: files.Path, *kinds: Any) -> Any:
-    """The graph in a file, as the first of these kinds of message that it can be. Raises OSError, as TensorFlow does."""
+    """The graph in a file, as the first of these kinds of message that it can be. TensorFlow too raises OSError."""
     name = os.fsdecode(path)
     if not os.path.isfile(name):
         hint = f" Did you mean {name + '.meta'!r}?" * os.path.isfile(name + ".meta")

@@ -44,7 +44,9 @@ _MOST_FILLED = 1024  # elements that a constant may claim beyond those that it l
 
 def const(value: Elements) -> Tensor:
     values, missing = value.values, math.prod(value.shape) - value.values.size
-    last = values[-1:] if values.size else to_array([b""], string) if values.dtype == object else np.zeros(1, values.dtype)
+    last = (
+        values[-1:] if values.size else to_array([b""], string) if values.dtype == object else np.zeros(1, values.dtype)
+    )
     if missing <= _MOST_FILLED:
         return constant_of((np.concatenate([values, last.repeat(missing)]) if missing else values).reshape(value.shape))
     if values.size <= 1:
@@ -145,7 +147,9 @@ def bias_add_grad(grad: Tensor) -> Tensor:
     return reduce_sum(grad, creation.range(rank(grad) - 1))
 
 
-def strided_slice_grad(sizes: Tensor, begin: Tensor, end: Tensor, strides: Tensor, grad: Tensor, **masks: int) -> Tensor:
+def strided_slice_grad(
+    sizes: Tensor, begin: Tensor, end: Tensor, strides: Tensor, grad: Tensor, **masks: Any
+) -> Tensor:
     return build(STRIDED_SLICE_GRAD, grad, _only_shape(sizes, grad.dtype), begin, end, strides, **masks)
 
 

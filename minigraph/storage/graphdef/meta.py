@@ -83,14 +83,20 @@ def _add_saver_nodes(graph_def: Any, scope: str, variables: Mapping[str, Variabl
     names, types = [variables[key].op.name for key in keys], [variables[key].dtype for key in keys]
     default = constant("filename", to_strings("model"))
     path = add("Const", "PlaceholderWithDefault", [default], dtype=dtypes.string, shape=Shape(()))
-    what = [path, constant("tensor_names", to_strings(keys)), constant("shape_and_slices", to_strings([""] * len(keys)))]
+    what = [
+        path,
+        constant("tensor_names", to_strings(keys)),
+        constant("shape_and_slices", to_strings([""] * len(keys))),
+    ]
     save = add("SaveV2", "SaveV2", what + names, dtypes=types)
     add("control_dependency", "Identity", [path, f"^{save}"], T=dtypes.string)
     restore, assigns = add("RestoreV2", "RestoreV2", what, dtypes=types), []
     for place, (key, name, dtype) in enumerate(zip(keys, names, types)):
         value, sizes = f"{restore}:{place}", variables[key].dims
         if reshape and sizes is not None and None not in sizes:
-            value = add(f"Reshape_{place}", "Reshape", [value, constant(f"shape_{place}", np.int32(sizes))], T=dtype)
+            value = add(
+                f"Reshape_{place}", "Reshape", [value, constant(f"shape_{place}", np.array(sizes, np.int32))], T=dtype
+            )
         assigns.append("^" + add(f"Assign_{place}", "Assign", [name, value], T=dtype))
     add("restore_all", "NoOp", assigns)
 
@@ -108,7 +114,7 @@ def restored_by(saver_def: Any, graph: Graph) -> tuple[dict[str, Variable], bool
             while value.op.type in ("Identity", "Reshape"):
                 value, reshape = value.op.inputs[0], reshape or value.op.type == "Reshape"
             if value.op.type in ("RestoreV2", "RestoreSlice") and len(value.op.inputs) == 3:
-                keys, slices = (np.ravel(x.known).tolist() for x in value.op.inputs[1:])
+                keys, slices = (np.array(x.known).ravel().tolist() for x in value.op.inputs[1:])
                 if not (value.value_index < len(keys) and isinstance(keys[value.value_index], bytes)):
                     raise ValueError(f"'{value.op.name}' does not say what to restore '{op.inputs[0].op.name}' from.")
                 if any(slices[value.value_index :][:1]):

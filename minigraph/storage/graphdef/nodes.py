@@ -6,7 +6,7 @@ from heapq import heappop, heappush
 from typing import Any
 
 from minigraph.core.graph.build import signature
-from minigraph.core.graph.dtypes import DType
+from minigraph.core.graph.dtypes import DType, as_dtype
 from minigraph.ops.registry import OPS
 from minigraph.storage.graphdef.table import row_for
 from minigraph.storage.graphdef.tensors import DTYPES
@@ -77,7 +77,7 @@ class Nodes:
             if row and user.op in OPS and not row.write and (count == len(OPS[user.op].inputs) or "N" in user.attr):
                 kinds = [kind for _, kind in signature(OPS[user.op], count)]
                 if len(kinds[place].allowed) == 1:
-                    return next(iter(kinds[place].allowed))
+                    return as_dtype(next(iter(kinds[place].allowed)))
                 for key, other in row.types.items():
                     if key in user.attr and isinstance(other, int) and kinds[other] is kinds[place]:
                         return DTYPES.get(user.attr[key].type % 100)

@@ -158,7 +158,9 @@ class _Importer:
         if op.definition is IDENTITY and op.inputs[0].holds_cell and _READ.fullmatch(node.name):
             op.outputs[0].variable = op.inputs[0].variable
             op.writes = {op.inputs[0].variable: Write.ADD} if FOR_UPDATE in node.attr else {}
-        for output, shape in zip(op.outputs, node.attr["_output_shapes"].list.shape if "_output_shapes" in node.attr else ()):
+        for output, shape in zip(
+            op.outputs, node.attr["_output_shapes"].list.shape if "_output_shapes" in node.attr else ()
+        ):
             if not output.holds_cell and dims.compatible(output.dims, shape_in(shape)):
                 output.set_shape(shape_in(shape))
         for sizes in [output.dims for output in op.outputs if output.dims]:
@@ -188,7 +190,9 @@ class _Importer:
     def _foreign(self, node: Any, inputs: list[Tensor], lack: str | None) -> Operation:
         """What it gives is a guess, from its attributes and from its users."""
         self.doubtful.add(node.name)
-        lists = [node.attr[key].list.type for key in (USERS_OP, "Tout", "dtypes", "component_types") if key in node.attr]
+        lists = [
+            node.attr[key].list.type for key in (USERS_OP, "Tout", "dtypes", "component_types") if key in node.attr
+        ]
         singles = [node.attr[key].type for key in ("out_type", "output_type", "DstT", "dtype", "T") if key in node.attr]
         numbers = list(lists[0]) if lists and node.op != "SaveV2" else []
         shapes = len(node.attr["_output_shapes"].list.shape) if "_output_shapes" in node.attr else 0

@@ -43,8 +43,8 @@ class Row:
 TABLE: dict[str, Row] = {}
 
 
-def rows(types: str, **columns: Any) -> None:
-    TABLE.update(dict.fromkeys(types.split(), Row(**columns)))
+def rows(names: str, **columns: Any) -> None:
+    TABLE.update(dict.fromkeys(names.split(), Row(**columns)))
 
 
 def row_for(type: str) -> Row | None:
@@ -68,7 +68,12 @@ def _variable(dtype: DType, shape: Shape) -> Tensor:
 
 
 rows("Const", types={}, attrs={"value": Elements}, idle={"dtype": None}, read=incoming.const)
-rows("Placeholder", types={}, attrs=_DECLARED, read=lambda dtype, shape: build(PLACEHOLDER, dtype=dtype, shape=shape.dims))
+rows(
+    "Placeholder",
+    types={},
+    attrs=_DECLARED,
+    read=lambda dtype, shape: build(PLACEHOLDER, dtype=dtype, shape=shape.dims),
+)
 rows(
     "PlaceholderWithDefault",
     types={"dtype": 0},
@@ -82,13 +87,21 @@ rows("AssignSub", idle=_UNLOCKED, read=state.assign_sub)
 rows("ScatterUpdate", types=_ROWS, idle={"use_locking": True}, read=writes.scatter_update)
 rows("ScatterAdd", types=_ROWS, idle=_UNLOCKED, read=writes.scatter_add)
 rows("ScatterSub", types=_ROWS, idle=_UNLOCKED, read=writes.scatter_sub)
-rows("StridedSliceAssign", types={"T": 0, "Index": 1}, attrs=_MASKS, read=partial(state.build_write, writes.SLICE_ASSIGN))
+rows(
+    "StridedSliceAssign", types={"T": 0, "Index": 1}, attrs=_MASKS, read=partial(state.build_write, writes.SLICE_ASSIGN)
+)
 rows("IsVariableInitialized VarIsInitializedOp", types={"dtype": 0}, read=writes.is_variable_initialized)
 
 # A resource variable comes in as an ordinary one.
 rows("ReadVariableOp", types={"dtype": 0}, read=identity)
 rows("VariableShape", attrs={"out_type": int32}, read=shape)
-rows("ResourceGather", types={"dtype": 0, "Tindices": 1}, fixed={"batch_dims": 0}, idle={"validate_indices": True}, read=gathering.gather)
+rows(
+    "ResourceGather",
+    types={"dtype": 0, "Tindices": 1},
+    fixed={"batch_dims": 0},
+    idle={"validate_indices": True},
+    read=gathering.gather,
+)
 for _name in ("Assign", "AssignAdd", "AssignSub"):
     rows(f"{_name}VariableOp", types={"dtype": 1}, read=TABLE[_name].read)
 for _name in ("ScatterUpdate", "ScatterAdd", "ScatterSub"):

@@ -1,0 +1,1 @@
+"""Graphs and checkpoints passed between TensorFlow 1.15.5 and minigraph. See docs/development.md."""
