@@ -14,7 +14,9 @@ from random import Random
 from ..random_graphs.writer import Style, write
 
 RECORDED = Path(__file__).parent / "from_tensorflow"
-CONTROL_FLOW = re.compile(r"tf\.(cond|case|while_loop|map_fn|scan|fold[lr]|py_func|Assert|assert_\w+)\b|initialized_value")
+CONTROL_FLOW = re.compile(
+    r"tf\.(cond|case|while_loop|map_fn|scan|fold[lr]|py_func|Assert|assert_\w+)\b|initialized_value"
+)
 
 
 def sources(first, count):

@@ -124,7 +124,7 @@ STRIDED_SLICE = OpDef(
     traits=Traits(noun="sliced", formula_for=_slice_formula),
 )
 STRIDED_SLICE_GRAD = _gradient_op("StridedSliceGrad", unsliced, STRIDED_SLICE)
-_MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
+MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
 
 
 def strided_slice(
@@ -140,7 +140,7 @@ def strided_slice(
     var: Any = None,
     name: str | None = None,
 ) -> Tensor:
-    masks = dict(zip(_MASKS, (begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)))
+    masks = dict(zip(MASKS, (begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)))
     return build(
         STRIDED_SLICE, input_, begin, end, ones_like(begin) if strides is None else strides, name=name, **masks
     )
@@ -160,7 +160,7 @@ def _position(item: Any) -> Any:
 
 def _getitem(x: TensorLike, key: Any) -> Tensor:
     rows: list[tuple[Any, Any, Any]] = []
-    masks = dict.fromkeys(_MASKS, 0)
+    masks = dict.fromkeys(MASKS, 0)
     for place, item in enumerate(key if isinstance(key, list | tuple) else [key]):
         if isinstance(item, builtins.slice):
             parts = zip((item.start, item.stop, item.step), (0, 0, 1))
@@ -172,7 +172,7 @@ def _getitem(x: TensorLike, key: Any) -> Tensor:
         else:
             rows.append((_position(item), _position(item) + 1, 1))
             flags = (False, False, False, False, True)
-        for mask, flag in zip(_MASKS, flags):
+        for mask, flag in zip(MASKS, flags):
             masks[mask] |= flag << place
     numbers = [part for row in rows for part in row]
     wide = any(isinstance(part, int) and abs(part) >= 2**31 for part in numbers)  # as in x[:sys.maxsize]

@@ -33,8 +33,9 @@ def label(block: Block) -> str:
 def argument_parts(op: Operation) -> tuple[list[Tensor], dict[str, Any]]:
     """Its input, if it stands for a tensor outside, and its attributes."""
     (tensor,) = op.outputs
-    is_capture = tensor in op.block.outside and tensor not in op.block.parameters
-    return [op.block.outside[tensor]] * is_capture, {"dtype": tensor.dtype, "shape": Shape(tensor.dims)}
+    outside = op.block.outside.get(tensor)
+    is_capture = outside is not None and outside.dtype is tensor.dtype and tensor not in op.block.parameters
+    return [outside] * is_capture, {"dtype": tensor.dtype, "shape": Shape(tensor.dims)}
 
 
 def owner_parts(op: Operation) -> tuple[list[Operation], dict[str, Any]]:

@@ -10,19 +10,22 @@ from minigraph.core.graph.build import build, build_op
 from minigraph.core.graph.dtypes import int32, string
 from minigraph.core.graph.graph import Operation, Tensor
 from minigraph.core.ops.arithmetic import add
+from minigraph.core.ops.basic import constant
 from minigraph.core.ops.broadcasting import broadcast_to
 from minigraph.core.ops.shapes import rank, reshape, shape
 from minigraph.ops.array import creation
 from minigraph.ops.array.basic import cast
 from minigraph.ops.array.joining import concat, split, stack
 from minigraph.ops.array.shaping import size, transpose
+from minigraph.ops.array.slicing import MASKS
 from minigraph.ops.indexing.gathering import gather, unsorted_segment_sum
 from minigraph.ops.indexing.tiling import pad
 from minigraph.ops.math.arithmetic import maximum
 from minigraph.ops.math.logic import equal, where_v2
 from minigraph.ops.math.reductions import reduce_any, reduce_prod, reduce_sum
+from minigraph.ops.nn.convolution import TO_FILTER
+from minigraph.storage.graphdef import incoming
 from minigraph.storage.graphdef.foreign import foreign
-from minigraph.storage.graphdef.incoming import ones_among
 from minigraph.storage.graphdef.tensors import set_attribute
 from minigraph.storage.protos import NodeDef
 
@@ -38,8 +41,18 @@ def add_v2(op: Operation, x: Tensor, y: Tensor) -> Any:
     return add(x, y) if x.dtype is string else {}
 
 
-def conv_attributes(op: Operation, *inputs: Tensor) -> dict[str, Any]:
-    padding = op.attrs["padding"]
+def convolution(op: Operation, x: Tensor, w: Tensor, grad: Tensor | None = None) -> Any:
+    """On a CPU, TensorFlow cannot dilate the gradients. Spreading the filter out with zeros does the same."""
+    padding, (_, down, across, _) = op.attrs["padding"], op.attrs["dilations"]
+    if grad is not None and (down, across) != (1, 1):
+        attrs: dict[str, Any] = op.attrs | {"dilations": (1, 1, 1, 1)}
+        sizes = cast(w, int32) if op.definition is TO_FILTER else shape(w)
+        spread_sizes = (sizes - 1) * [down, across, 1, 1] + 1
+        if op.definition is TO_FILTER:
+            return build(TO_FILTER, x, spread_sizes, grad, **attrs)[::down, ::across]
+        begin, steps = constant([0, 0]), constant([down, across])
+        spread = incoming.strided_slice_grad(spread_sizes, begin, spread_sizes[:2], steps, w, **dict.fromkeys(MASKS, 0))
+        return build(op.definition, x, spread, grad, **attrs)
     named = isinstance(padding, str)
     return op.attrs | {"padding": padding if named else "EXPLICIT", "explicit_paddings": () if named else padding}
 
@@ -49,7 +62,7 @@ def conv_attributes(op: Operation, *inputs: Tensor) -> dict[str, Any]:
 
 def unbroadcast(op: Operation, grad: Tensor, like: Tensor) -> Tensor:
     sizes = shape(like)
-    return reshape(reduce_sum(grad, ones_among(sizes, shape(grad))), sizes)
+    return reshape(reduce_sum(grad, incoming.ones_among(sizes, shape(grad))), sizes)
 
 
 def _is_reduced(x: Tensor, axes: Tensor) -> Tensor:

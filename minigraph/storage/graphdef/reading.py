@@ -196,7 +196,7 @@ class _Importer:
         singles = [node.attr[key].type for key in ("out_type", "output_type", "DstT", "dtype", "T") if key in node.attr]
         numbers = list(lists[0]) if lists and node.op != "SaveV2" else []
         shapes = len(node.attr["_output_shapes"].list.shape) if "_output_shapes" in node.attr else 0
-        count = max(len(numbers), shapes, self.nodes.outputs_used[node.name], bool(singles))
+        count = max(len(numbers), shapes, self.nodes.outputs_used[node.name], 1)
         numbers += (singles[:1] or [0]) * (count - len(numbers))
         outputs = []
         for place, number in enumerate(numbers):

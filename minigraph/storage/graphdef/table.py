@@ -15,7 +15,7 @@ from minigraph.core.graph.graph import Tensor
 from minigraph.core.ops import state
 from minigraph.core.ops.basic import PLACEHOLDER, identity
 from minigraph.core.ops.shapes import RANK, shape
-from minigraph.ops.array import creation, joining
+from minigraph.ops.array import creation, joining, slicing
 from minigraph.ops.array.basic import placeholder_with_default
 from minigraph.ops.effects import writes
 from minigraph.ops.indexing import gathering, lookup, ranking
@@ -59,7 +59,7 @@ def _with_attributes(type: str, convert: Callable[..., dict[str, Any]]) -> Calla
 
 _UNLOCKED, _SHARED = {"use_locking": False}, {"container": "", "shared_name": ""}
 _DECLARED = {"dtype": DType, "shape": Shape(None)}
-_MASKS = dict.fromkeys(["begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"], 0)
+_MASKS = dict.fromkeys(slicing.MASKS, 0)
 _ROWS = {"T": 0, "Tindices": 1}
 
 
@@ -219,7 +219,7 @@ for _name in ("Conv2D", "Conv2DBackpropInput", "Conv2DBackpropFilter"):
         fixed=_CHANNELS_LAST,
         idle={"use_cudnn_on_gpu": True},
         read=_with_attributes(_name, incoming.conv_attributes),
-        write=outgoing.conv_attributes,
+        write=outgoing.convolution,
     )
 
 # Random numbers and effects
