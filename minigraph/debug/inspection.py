@@ -11,10 +11,12 @@ from typing import Any
 import numpy as np
 
 from minigraph.core.graph import dims
+from minigraph.core.graph.build import CONST
 from minigraph.core.graph.errors import OpError, UnimplementedError
-from minigraph.core.graph.graph import Graph, Operation
+from minigraph.core.graph.graph import Graph, Operation, ancestors
 from minigraph.core.ops.basic import PLACEHOLDER
 from minigraph.core.ops.state import VARIABLE
+from minigraph.debug.naming.names import named_on_purpose
 from minigraph.debug.pictures.drawing import draw
 from minigraph.debug.text.values import escaped, extent, in_full
 from minigraph.ops.array.basic import PLACEHOLDER_WITH_DEFAULT
@@ -28,6 +30,8 @@ from minigraph.storage.protos import GraphDef, MetaGraphDef
 from minigraph.train.importing import import_graph_def
 
 _PART_OF_CHECKPOINT = re.compile(r"\.(index|data-\d+-of-\d+|data\.npz)$")
+_BACKWARD = re.compile(r"(^|/)gradients(_\d+)?/")
+_BOOKKEEPING = re.compile(rf"{_BACKWARD.pattern}|(^|/)(Shape|Switch|switch_[tf]|pred_id)(_\d+)?$")
 _MOST_OUTPUTS = 20
 
 
@@ -51,8 +55,7 @@ def inspect_command(argv: list[str]) -> int:
                 import_graph_def(getattr(message, "graph_def", message), name="")
             _print(_graph(graph_file, message, graph, with_variables=not prefix))
             if options.draw:
-                draw(graph, options.draw, depth=options.depth or _depth_to_fit(graph))
-                print(f"Drew the graph in {options.draw}.")
+                _draw(_model_nodes(message), graph, options.draw, options.depth)
     except (OSError, ValueError, OpError, ImportError) as error:
         print(f"{parser.prog}: {escaped(str(error))}", file=sys.stderr)
         return 1
@@ -110,52 +113,58 @@ def _row(op: Operation, note: str = "") -> list[str]:
 
 def _graph(path: str, message: Any, graph: Graph, with_variables: bool) -> Iterator[str]:
     graph_def = getattr(message, "graph_def", message)
-    nodes = [(node, graph.ops_by_name[node.name]) for node in graph_def.node]
-    saver = getattr(message, "saver_def", None)
-    saving = saver.restore_op_name.rpartition("/")[0] + "/" if saver and saver.restore_op_name else None
-    model = [(node, op) for node, op in nodes if not (saving and node.name.startswith(saving))]
-    yield f"Graph {path}: {len(nodes):,} nodes" + f", {len(nodes) - len(model):,} of them its Saver's" * bool(saving)
-    inputs = [op for _, op in model if op.definition in (PLACEHOLDER, PLACEHOLDER_WITH_DEFAULT)]
+    nodes, model = graph_def.node, [graph.ops_by_name[node.name] for node in _model_nodes(message)]
+    saving = len(nodes) - len(model)
+    yield f"Graph {path}: {len(nodes):,} nodes" + f", {saving:,} of them its Saver's" * bool(saving)
+    inputs = [op for op in model if op.definition in (PLACEHOLDER, PLACEHOLDER_WITH_DEFAULT)]
     yield from _table("Inputs", [_row(op, "has a default" * bool(op.inputs)) for op in inputs])
-    variables = [_row(op) for _, op in model if op.definition is VARIABLE]
+    variables = [_row(op) for op in model if op.definition is VARIABLE]
     yield from _table("Variables", variables * with_variables)
-    weights = [
-        (op, op.attrs["value"]) for _, op in model if "value" in op.attrs and f"{op.name}/read" in graph.ops_by_name
-    ]
-    yield from _table("Frozen variables", [_row(op, _values(value)) for op, value in weights])
-    ends = _outputs(model, inputs)
-    more = [[f"and {len(ends) - _MOST_OUTPUTS:,} more", "", "", ""]] * (len(ends) > _MOST_OUTPUTS)
-    yield from _table("Outputs", [_row(op, node.op) for node, op in ends[:_MOST_OUTPUTS]] + more)
+    weights = [op for op in model if op.definition is CONST and f"{op.name}/read" in graph.ops_by_name]
+    yield from _table("Frozen variables", [_row(op, _values(op.attrs["value"])) for op in weights])
+    for title, ends in zip(["Outputs", "Training"], _outputs(_model_nodes(message), graph)):
+        more = [[f"and {len(ends) - _MOST_OUTPUTS:,} more", "", "", ""]] * (len(ends) > _MOST_OUTPUTS)
+        yield from _table(title, [_row(op, op.type) for op in ends[:_MOST_OUTPUTS]] + more)
     collections = sorted(getattr(message, "collection_def", {}).items())
     counts = [
         [key, str(len(getattr(items, items.WhichOneof("kind") or "node_list").value))] for key, items in collections
     ]
     yield from _table("Collections", counts)
-    yield from _table("Ops", [[type, f"{count:,}"] for type, count in Counter(n.op for n, _ in nodes).most_common()])
-    lacks = [[lack, f"{len(ops):,}", ops[0].name] for lack, ops in lacks_of(op for _, op in model).items()]
+    yield from _table("Ops", [[type, f"{count:,}"] for type, count in Counter(n.op for n in nodes).most_common()])
+    lacks = [[lack, f"{len(ops):,}", ops[0].name] for lack, ops in lacks_of(model).items()]
     yield from _table("Ops that minigraph lacks (only a run that needs one fails)", lacks)
     yield from ["", "minigraph has all of the model's ops."] * (not lacks)
     yield from _table("TensorFlow cannot import this graph, because of", [[x] for x in beyond_tensorflow(graph_def)])
 
 
-def _outputs(model: list[tuple[Any, Operation]], inputs: list[Operation]) -> list[tuple[Any, Operation]]:
-    """The ends of the forward pass that depend on an input, and then the ops to run for their effects."""
-    backward = re.compile(r"(^|/)gradients(_\d+)?/")
-    fed, trained, used = {op.name for op in inputs}, set[str](), set[str]()
-    for node, _ in sorted(model, key=lambda pair: pair[1].id):
+def _outputs(nodes: Sequence[Any], graph: Graph) -> tuple[list[Operation], list[Operation]]:
+    """The results of the forward pass, and the ops that train. Each needs an input, and is an end or has a name."""
+    ops = {node.name: graph.ops_by_name[node.name] for node in nodes}
+    inputs = {name for name, op in ops.items() if op.definition is PLACEHOLDER}
+    fed, trains, used = set(inputs or ops), set[str](), set[str]()
+    for node in sorted(nodes, key=lambda node: ops[node.name].id):
         sources = {edge(text)[0] for text in node.input}
-        if backward.search(node.name) or not trained.isdisjoint(sources):
-            trained.add(node.name)
-        if not inputs or not fed.isdisjoint(sources):
+        if _BACKWARD.search(node.name) or not trains.isdisjoint(sources):
+            trains.add(node.name)
+        if not fed.isdisjoint(sources) and node.op != "Const":
             fed.add(node.name)
-        used |= {source for source in sources if (source in trained) == (node.name in trained)}
-    ends = [(node, op) for node, op in model if node.name in fed - used and op not in inputs and not op.block]
-    ends = [(node, op) for node, op in ends if not backward.search(node.name) and node.op not in ("Shape", "Switch")]
-    return sorted(ends, key=lambda end: end[0].name in trained)
+        used |= {source for source in sources if (source in trains) == (node.name in trains)}
+    named = {name for name, op in ops.items() if "/" not in name and named_on_purpose(op)} - trains
+    chosen = (fed - inputs) & (ops.keys() - used | named)
+    ends = [op for name, op in ops.items() if name in chosen and not (op.block or _BOOKKEEPING.search(name))]
+    return [op for op in ends if op.name not in trains], [op for op in ends if op.name in trains]
 
 
-def _depth_to_fit(graph: Graph) -> int | None:
-    """The most open picture that has at most 80 boxes."""
-    parts = [op.name.split("/") for op in graph.ops]
-    depths = (depth for depth in (None, 3, 2) if len({tuple(name[:depth]) for name in parts}) <= 80)
-    return next(depths, 1)
+def _draw(nodes: Sequence[Any], graph: Graph, path: str, depth: int | None) -> None:
+    """The forward pass, as open as it can be in 60 boxes."""
+    ends = _outputs(nodes, graph)[0] or graph.ops
+    parts = [op.name.split("/") for op in ancestors(ends)]
+    fitting = (depth for depth in (None, 3, 2) if len({tuple(name[:depth]) for name in parts}) <= 60)
+    draw(ends, path, depth=depth or next(fitting, 1))
+    print(f"Drew the forward pass in {path}.")
+
+
+def _model_nodes(message: Any) -> list[Any]:
+    """All but the Saver's."""
+    saver = message.saver_def.restore_op_name.rpartition("/")[0] if isinstance(message, MetaGraphDef) else ""
+    return [node for node in getattr(message, "graph_def", message).node if not node.name.startswith(saver + "/")]
