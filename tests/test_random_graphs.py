@@ -147,7 +147,7 @@ def test_a_kernel_that_breaks_a_promise_is_caught(type, parts, message):
 
 
 def test_overwriting_an_array_that_is_not_the_plans_own_is_caught(monkeypatch):
-    monkeypatch.setattr(buffers, "is_fresh", lambda step: True)
+    monkeypatch.setattr(buffers, "makes_new_arrays", lambda definition: True)
     assert_caught(lambda source: checks.check_forms(source, Random(0)), "changed|share memory|run ", "Reshape", "Neg")
 
 

@@ -24,7 +24,8 @@ IGNORED = {
     "unused by TensorFlow too": "expected_shape session shift validate_indices var",
     "only matter with something that is refused": "conjugate import_scope padding_value partition_strategy "
     "renorm_clipping renorm_decay renorm_momentum",
-    "about TensorFlow's own checkpoint files": "filename save_debug_info save_relative_paths strip_default_attrs",
+    "about TensorFlow's own checkpoint files": "clear_extraneous_savers filename op_dict producer_op_list "
+    "save_debug_info save_relative_paths strip_default_attrs",
 }
 HARMLESS = set(" ".join(IGNORED.values()).split())
 

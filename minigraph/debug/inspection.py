@@ -146,12 +146,16 @@ def _outputs(nodes: Sequence[Any], graph: Graph) -> tuple[list[Operation], list[
         sources = {edge(text)[0] for text in node.input}
         if _BACKWARD.search(node.name) or not trains.isdisjoint(sources):
             trains.add(node.name)
-        if not fed.isdisjoint(sources) and node.op != "Const":
+        if not fed.isdisjoint(sources):
             fed.add(node.name)
         used |= {source for source in sources if (source in trains) == (node.name in trains)}
     named = {name for name, op in ops.items() if "/" not in name and named_on_purpose(op)} - trains
     chosen = (fed - inputs) & (ops.keys() - used | named)
-    ends = [op for name, op in ops.items() if name in chosen and not (op.block or _BOOKKEEPING.search(name))]
+    ends = [
+        op
+        for name, op in ops.items()
+        if name in chosen and not (op.block or op.definition is CONST or _BOOKKEEPING.search(name))
+    ]
     return [op for op in ends if op.name not in trains], [op for op in ends if op.name in trains]
 
 

@@ -19,9 +19,12 @@ def import_meta_graph(
     meta_graph_or_file: Any,
     clear_devices: bool = False,
     import_scope: str | None = None,
-    input_map: Any = None,
+    **kwargs: Any,
 ) -> Saver | None:
-    """Add a saved graph and its collections to the default graph. Returns its Saver, or None if it has no variables."""
+    """Add a saved graph and its collections to the default graph. Returns its Saver, or None if it has no variables.
+
+    `input_map` may be given too, as for `import_graph_def`.
+    """
     meta = MetaGraphDef()
     if isinstance(meta_graph_or_file, str | bytes | os.PathLike):
         meta = read_message(meta_graph_or_file, MetaGraphDef)
@@ -31,7 +34,7 @@ def import_meta_graph(
         node.device = ""
     graph = get_default_graph()
     with graph.name_scope(import_scope or graph.context.scope) as prefix:
-        import_graph_def(meta.graph_def, input_map, name="")
+        import_graph_def(meta.graph_def, name="", **kwargs)
     read_collections(meta, graph, prefix)
     if meta.saver_def.restore_op_name:
         saver_def = SaverDef()

@@ -107,6 +107,8 @@ RECIPES.update(
     RealDiv=binary("{} / {}", right=POSITIVE),
     FloorDiv=binary("{} // {}", right=POSITIVE),
     FloorMod=binary("{} % {}", SIGNED, right=POSITIVE),
+    truncatediv=binary("tf.truncatediv({}, {})", INDEX, right=POSITIVE),
+    IdentityN=lambda g: f"tf.identity_n([{g.tensor()}, {g.tensor(ANY)}])",
     div=binary("tf.div({}, {})", SIGNED),
     Pow=binary("{} ** {}", SIGNED, left=POSITIVE),
     power=lambda g: f"{g.tensor()} ** {g.choice([2, 3, 1, 0, -1])}",

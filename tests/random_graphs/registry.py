@@ -16,5 +16,5 @@ for module in pkgutil.walk_packages(minigraph.__path__, "minigraph."):
 OPS = {
     thing.type: thing
     for thing in gc.get_objects()
-    if issubclass(type(thing), OpDef) and not isinstance(thing, Transfer | UserOpDef)
+    if issubclass(type(thing), OpDef) and not isinstance(thing, Transfer | UserOpDef) and thing.type != "Foreign"
 }

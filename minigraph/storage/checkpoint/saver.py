@@ -182,17 +182,27 @@ class Saver:
         return self.saver_def
 
     def export_meta_graph(
-        self, filename: files.Path | None = None, collection_list: Any = None, as_text: bool = False, **options: Any
+        self,
+        filename: files.Path | None = None,
+        collection_list: Any = None,
+        as_text: bool = False,
+        export_scope: str | None = None,
+        clear_devices: bool = False,
+        clear_extraneous_savers: bool = False,
+        strip_default_attrs: bool = False,
+        save_debug_info: bool = False,
     ) -> Any:
         """Like tf.train.export_meta_graph, for a file from which `import_meta_graph` gives this Saver."""
-        return meta.export_meta_graph(filename, None, None, self.saver_def, collection_list, as_text, **options)
+        options = collection_list, as_text, None, export_scope, clear_devices
+        return meta.export_meta_graph(filename, None, None, self.saver_def, *options)
 
     def _meta_graph_bytes(self, graph: Graph) -> bytes:
         """A training loop saves one graph again and again."""
         collections = {key: list(map(id, graph.get_collection(key))) for key in graph.get_all_collection_keys()}
         version = graph, len(graph.ops), collections
         if self._meta_graph[0] != version:
-            self._meta_graph = version, self.export_meta_graph(graph=graph).SerializeToString()
+            message = meta.export_meta_graph(saver_def=self.saver_def, graph=graph)
+            self._meta_graph = version, message.SerializeToString()
         return self._meta_graph[1]
 
     def _count(self, new: _Saved, meta_suffix: str) -> tuple[list[_Saved], list[str], float]:

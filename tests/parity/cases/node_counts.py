@@ -20,6 +20,12 @@ def _fed(tf, *shapes):
     return [tf.placeholder(tf.float32, shape) for shape in shapes]
 
 
+def _small_graph(tf):
+    with tf.Graph().as_default() as graph:
+        tf.reshape(tf.placeholder(tf.float32), [-1])
+    return graph.as_graph_def()
+
+
 def composed_ops(tf):
     x, rows, cube, images, anything = _fed(tf, [3, 3], [None, 3], [3, 3, 3], [2, 4, 4, 3], None)
     ids, longs = tf.constant([0, 0, 1]), tf.constant([0, 0, 1], tf.int64)
@@ -29,6 +35,8 @@ def composed_ops(tf):
         lambda: tf.diag(x),
         lambda: tf.diag_part(rows),
         lambda: tf.div_no_nan(x, x),
+        lambda: tf.truncatediv(ids, ids),
+        lambda: tf.import_graph_def(_small_graph(tf)),
         lambda: tf.dynamic_partition(x, ids, 2),
         lambda: tf.nn.lrn(images),
         lambda: tf.matrix_triangular_solve(x, x),
