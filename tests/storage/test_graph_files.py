@@ -263,7 +263,7 @@ def test_inspect(capsys, tmp_path):
     rows = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
     assert {"global_step int64 () 3", "model/x:0 float32 (?, 3)", "train NoOp", "ApplyAdam 2"} <= set(rows)
     assert any(row.startswith("model/words float32 (9, 4) from ") for row in rows)
-    assert "gradients" in (tmp_path / "g.svg").read_text()
+    assert "MatMul" in (tmp_path / "g.svg").read_text()
     assert main(["inspect", str(DROPOUT)]) == 0
     printed = capsys.readouterr().out
     assert "output:0" in printed.partition("Outputs")[2] and "Switch" in printed.partition("lacks")[2]
