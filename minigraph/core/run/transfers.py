@@ -30,6 +30,8 @@ def copy(value: Array) -> Array:
 
 def export(value: Array) -> Any:
     """What a fetch returns: an array of the user's own, or a NumPy scalar."""
+    if value.dtype.hasobject and value.size and isinstance(value.flat[0], bytes):
+        value = to_strings(value)  # plain bytes, even for a record that knows its place in a file
     return value.copy() if value.ndim else value[()]
 
 

@@ -17,13 +17,14 @@ from minigraph.core.graph.opdef import Array, OpDef, Spec, not_differentiable, s
 from minigraph.core.graph.operators import TensorLike
 from minigraph.core.graph.resource import Resource, ResourceDef
 from minigraph.core.ops.rules import Gradients, pass_through, require
+from minigraph.core.run.transfers import export
 from minigraph.ops.helpers.traits import FRESH, Traits
 from minigraph.ops.helpers.user_ops import is_users
 
 
 def call_python(*inputs: Array, func: Callable[..., Any], Tout: tuple[DType, ...]) -> list[Array]:
     """The function gets copies and its results are copied, so it may keep or change any of them."""
-    returned = func(*[x.copy() if x.ndim else x[()] for x in inputs])
+    returned = func(*map(export, inputs))
     if not Tout:
         return []
     results = [np.array(value) for value in (returned if isinstance(returned, list | tuple) else [returned])]
