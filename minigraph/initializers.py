@@ -9,13 +9,13 @@ from minigraph.variables.initializers import (
     glorot_uniform_initializer as glorot_uniform, he_normal, he_uniform, lecun_normal, lecun_uniform,
     ones_initializer as ones, random_normal_initializer as random_normal, random_uniform_initializer as random_uniform,
     truncated_normal_initializer as truncated_normal, variance_scaling_initializer as variance_scaling,
-    zeros_initializer as zeros,
+    orthogonal_initializer as orthogonal, zeros_initializer as zeros,
 )
 
 __all__ = [
     "constant", "global_variables", "glorot_normal", "glorot_uniform", "he_normal", "he_uniform", "lecun_normal",
-    "lecun_uniform", "local_variables", "ones", "random_normal", "random_uniform", "truncated_normal", "variables",
-    "variance_scaling", "zeros",
+    "lecun_uniform", "local_variables", "ones", "orthogonal", "random_normal", "random_uniform", "truncated_normal",
+    "variables", "variance_scaling", "zeros",
 ]
 
 publish(__name__)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-_RNN = "RNN cells are not included: unroll the recurrence with tf.matmul in a Python loop, or use tf.while_loop."
+_RNN = "Use a cell from tf.nn.rnn_cell with tf.nn.dynamic_rnn, or call the cell yourself in a loop."
 _INPUT = "Input pipelines and queues are not included: slice batches with NumPy and pass them in feed_dict."
 _MODELS = "Keras, slim and estimators are not included: build the model with tf.layers and train it with Session.run."
 _FLAGS = "Read options with argparse, and call main() directly."
@@ -17,9 +17,8 @@ _DEBUG = "Run the script with `minigraph debug`, or use minigraph.debug."
 
 # Advice, and the names (without "tf.") that get it.
 _ADVICE = {
-    _RNN: "nn.rnn_cell nn.dynamic_rnn nn.static_rnn nn.rnn nn.raw_rnn nn.bidirectional_dynamic_rnn "
-    "nn.static_bidirectional_rnn nn.seq2seq contrib.rnn contrib.seq2seq contrib.legacy_seq2seq contrib.cudnn_rnn "
-    "python.ops.rnn python.ops.rnn_cell",
+    _RNN: "nn.raw_rnn contrib.cudnn_rnn contrib.rnn.LSTMBlockCell contrib.rnn.LayerNormBasicLSTMCell "
+    "contrib.seq2seq.dynamic_decode contrib.seq2seq.BasicDecoder contrib.legacy_seq2seq.embedding_attention_seq2seq",
     _INPUT: "data contrib.data python_io queue FIFOQueue RandomShuffleQueue TextLineReader TFRecordReader "
     "WholeFileReader FixedLengthRecordReader decode_csv decode_raw parse_single_example train.batch "
     "train.shuffle_batch train.string_input_producer train.slice_input_producer train.Coordinator train.QueueRunner "
@@ -37,7 +36,6 @@ _ADVICE = {
     _SUPERVISOR: "train.Supervisor train.MonitoredSession train.MonitoredTrainingSession",
     _SAMPLED: "nn.nce_loss nn.sampled_softmax_loss",
     _DEBUG: "python.debug add_check_numerics_ops",
-    "Use tf.scan or tf.map_fn.": "TensorArray",
     "Use tf.Print, or fetch the tensor and print its value.": "print",
     "Use open, os and pathlib.": "io read_file",
     "Use tf.train.AdamOptimizer, or subclass tf.train.Optimizer.": "train.FtrlOptimizer contrib.opt",

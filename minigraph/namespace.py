@@ -12,7 +12,7 @@ from typing import Any
 from minigraph.missing import missing
 
 
-def publish(module_name: str, lazy: Mapping[str, Sequence[str]] | None = None) -> None:
+def publish(module_name: str, lazy: Mapping[str, Sequence[str]] | None = None, shown_as: str = "") -> None:
     """Call at the end of a public module. `lazy` lists, by module, the names to import from it on first use."""
     members = vars(sys.modules[module_name])
     homes = {name: home for home, names in (lazy or {}).items() for name in names}
@@ -22,7 +22,9 @@ def publish(module_name: str, lazy: Mapping[str, Sequence[str]] | None = None) -
 
     def __getattr__(name: str) -> Any:
         if name not in homes:
-            raise missing(module_name.replace(".compat.contrib", ".contrib"), name, [*members["__all__"], *homes])
+            raise missing(
+                shown_as or module_name.replace(".compat.contrib", ".contrib"), name, [*members["__all__"], *homes]
+            )
         home = import_module(homes[name])
         members[name] = vars(home)[name] if name in vars(home) else import_module(f"{homes[name]}.{name}")
         return members[name]

@@ -19,14 +19,19 @@ from minigraph.ops.nn.statistics import (
     zero_fraction,
 )
 from minigraph.ops.random.drawing import dropout
+from minigraph.rnn import rnn_cell
+from minigraph.rnn.unrolling import bidirectional_dynamic_rnn, dynamic_rnn, static_bidirectional_rnn, static_rnn
+
+rnn, bidirectional_rnn = static_rnn, static_bidirectional_rnn  # in TensorFlow 0.x
 
 __all__ = [
-    "avg_pool", "batch_normalization", "bias_add", "conv2d", "conv2d_transpose", "crelu", "dropout", "elu",
-    "embedding_lookup", "in_top_k", "l2_loss", "l2_normalize", "leaky_relu", "local_response_normalization",
-    "log_softmax", "lrn", "max_pool", "moments", "relu", "relu6", "relu_layer", "selu", "sigmoid",
-    "sigmoid_cross_entropy_with_logits", "softmax", "softmax_cross_entropy_with_logits",
-    "softmax_cross_entropy_with_logits_v2", "softplus", "softsign", "sparse_softmax_cross_entropy_with_logits", "tanh",
-    "top_k", "weighted_cross_entropy_with_logits", "xw_plus_b", "zero_fraction",
+    "avg_pool", "batch_normalization", "bias_add", "bidirectional_dynamic_rnn", "bidirectional_rnn", "conv2d",
+    "conv2d_transpose", "crelu", "dropout", "dynamic_rnn", "elu", "embedding_lookup", "in_top_k", "l2_loss",
+    "l2_normalize", "leaky_relu", "local_response_normalization", "log_softmax", "lrn", "max_pool", "moments", "relu",
+    "relu6", "relu_layer", "rnn", "rnn_cell", "selu", "sigmoid", "sigmoid_cross_entropy_with_logits", "softmax",
+    "softmax_cross_entropy_with_logits", "softmax_cross_entropy_with_logits_v2", "softplus", "softsign",
+    "sparse_softmax_cross_entropy_with_logits", "static_bidirectional_rnn", "static_rnn", "tanh", "top_k",
+    "weighted_cross_entropy_with_logits", "xw_plus_b", "zero_fraction",
 ]
 
-publish(__name__)
+publish(__name__, {"minigraph.compat.v0.sequences": ["seq2seq"]})

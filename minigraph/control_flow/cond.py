@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from minigraph.control_flow.block import Block
-from minigraph.control_flow.owners import as_value, build_owner, separate_outputs, wanted_inputs
+from minigraph.control_flow.owners import as_value, build_owner, packed_like, separate_outputs, wanted_inputs
 from minigraph.control_flow.plans import OwnerStep
 from minigraph.core.autodiff import backward
 from minigraph.core.graph import dims, hooks, nest
@@ -159,4 +159,4 @@ def cond(
                 leaves.append([leaf if isinstance(leaf, IndexedSlices) else as_value(leaf) for leaf in flat])
         outputs = _build_if(pred, blocks, leaves, scope)
         count_extra("cond_end", blocks[0].owner)
-        return nest.pack(results[0], outputs)
+        return packed_like(results[0], outputs)

@@ -5,7 +5,7 @@ from typing import Any
 
 from minigraph.control_flow.block import Block
 from minigraph.control_flow.loops import WHILE, build_scan
-from minigraph.control_flow.owners import add_parameters, as_value, build_owner, separate_outputs
+from minigraph.control_flow.owners import add_parameters, as_value, build_owner, packed_like, separate_outputs
 from minigraph.core.graph import dims, dtypes, nest
 from minigraph.core.graph.dims import as_dims
 from minigraph.core.graph.graph import Tensor
@@ -19,7 +19,7 @@ from minigraph.ops.array.joining import concat
 from minigraph.ops.helpers.node_counts import count_extra
 
 
-def _next_state(template: Any, returned: Any, parameters: Sequence[Tensor]) -> list[Tensor]:
+def next_state(template: Any, returned: Any, parameters: Sequence[Tensor]) -> list[Tensor]:
     """What a body returned, checked against what it was given."""
     results = [as_value(leaf, before.dtype) for leaf, before in zip(nest.flatten_like(template, returned), parameters)]
     for place, (before, after) in enumerate(zip(parameters, results)):
@@ -33,7 +33,7 @@ def _next_state(template: Any, returned: Any, parameters: Sequence[Tensor]) -> l
 
 
 def _finished(structure: Any, outputs: Sequence[Tensor], back_prop: bool) -> Any:
-    return nest.pack(structure, outputs if back_prop else map(stop_gradient, outputs))
+    return packed_like(structure, outputs if back_prop else map(stop_gradient, outputs))
 
 
 def while_loop(
@@ -60,7 +60,7 @@ def while_loop(
         specs = [Spec(tensor.dtype, tensor.dims) for tensor in start]
         if shape_invariants is not None:
             for spec, invariant in zip(specs, nest.flatten_like(loop_vars, shape_invariants)):
-                sizes = as_dims(invariant)
+                sizes = None if spec.dtype is dtypes.variant else as_dims(invariant)
                 require(dims.either(sizes, spec.dims) == sizes, f"{spec.summary()} breaks its invariant, {invariant}.")
                 spec.dims = sizes
         if maximum_iterations is not None:  # one more variable counts the turns
@@ -72,7 +72,7 @@ def while_loop(
         with test.building():
             state = add_parameters(test, specs, "state")
             count_extra("while_test", *start)
-            proceed = as_value(cond(*nest.pack(loop_vars, state)))
+            proceed = as_value(cond(*packed_like(loop_vars, state)))
             if proceed.dtype is not dtypes.bool:
                 raise TypeError(f"A loop's cond must give a bool, not {proceed.dtype.name}.")
             dims.with_rank(proceed.dims, 0, "The result of a loop's cond")
@@ -80,10 +80,10 @@ def while_loop(
         with turn.building():
             state = add_parameters(turn, specs, "state")
             count_extra("while_body", *start)
-            returned = body(*nest.pack(loop_vars, state))
+            returned = body(*packed_like(loop_vars, state))
             if not isinstance(returned, list | tuple) or (len(loop_vars) == 1 and len(returned) != 1):
                 returned = [returned]
-            turn.finish(_next_state(loop_vars, returned, state) + [counter + 1 for counter in state[count:]])
+            turn.finish(next_state(loop_vars, returned, state) + [counter + 1 for counter in state[count:]])
         test.required_results, test.gives_outputs, turn.required_results = 1, False, len(start)
         op = build_owner(WHILE, start, scope, cond=test, body=turn, count=len(start))
         count_extra("while_end", test, turn, start, count, back_prop)
@@ -141,7 +141,7 @@ def _accumulate(
     body = Block(start[0].graph)
     with body.building():
         state, row = add_parameters(body, start, "state"), add_parameters(body, rows, "row")
-        results = _next_state(initializer, fn(nest.pack(initializer, state), nest.pack(elems, row)), state)
+        results = next_state(initializer, fn(packed_like(initializer, state), nest.pack(elems, row)), state)
     if not keep_all:
         return initializer, build_scan(body, start, sequences, results, reverse, "Scan")
     stacks = build_scan(body, start, sequences, results + results, reverse, "Scan")[len(start) :]  # state, then rows

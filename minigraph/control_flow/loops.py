@@ -10,11 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from minigraph.control_flow import slices
 from minigraph.control_flow.block import Block
 from minigraph.control_flow.owners import add_parameters, build_owner, separate_outputs, wanted_inputs
 from minigraph.control_flow.plans import OwnerStep
 from minigraph.core.autodiff import backward, between
 from minigraph.core.graph import dims, dtypes, hooks
+from minigraph.core.graph.build import build
 from minigraph.core.graph.dtypes import MIXED
 from minigraph.core.graph.graph import Operation, Tensor
 from minigraph.core.graph.opdef import Array, OpDef, Spec
@@ -107,12 +109,14 @@ def build_scan(
     reverse: bool,
     name: str,
     ragged: Sequence[Tensor] = (),
+    kept: Sequence[Tensor] = (),
 ) -> list[Tensor]:
     """`body` has a parameter for each state and sequence. Its `results` are the next state, then the rows to stack.
 
-    Each of `ragged` makes one more output, to which a turn adds any number of rows.
+    Each of `ragged` makes one more output, to which a turn adds any number of rows. Each of `kept` can be saved.
     """
-    body.finish([*results, *ragged])
+    body.finish([*results, *ragged, *kept])
+    del body.results[len(results) + len(ragged) :]
     body.required_results = len(body.results)
     for saved, argument in list(body.captures.items()):
         if argument in body.recalled:  # not a constant of this loop, but one more sequence
@@ -141,12 +145,11 @@ def _live_state(forward: Block, count: int, with_gradient: set[int]) -> list[int
 
 def _refuse_second_derivative(op: Operation, wanted: list[bool]) -> None:
     """Only a loop that is itself a gradient takes saved values, or gives ragged rows."""
-    through_saved = any(want and x.dtype is dtypes.variant for x, want in zip(op.inputs, wanted))
+    count = op.attrs["count"]
+    sequences = list(zip(op.inputs, wanted))[count : count + op.attrs.get("sequences", 0)]
+    through_saved = any(want and x.dtype is dtypes.variant for x, want in sequences)
     if through_saved or any(isinstance(row, Rows) for row in op.attrs.get("rows", ())):
-        raise LookupError(
-            f"minigraph cannot take a second derivative through the loop at {op.origin.quoted()}\n"
-            "Unroll it with a Python `for` loop."
-        )
+        slices.no_second_derivative(op)
 
 
 def _first_row_of_zeros(like: IndexedSlices, whole: Tensor) -> IndexedSlices:
@@ -197,25 +200,34 @@ def loop_gradient(op: Operation, *grads: Any) -> list[Gradient | None]:
             if found[place] is not None:
                 captured = sparse if isinstance(found[place], IndexedSlices) else summed
                 (by_row if place < first_capture else captured).append(place)
+        terms = {place: slices.terms_of(found[place]) for place in summed}
+        found |= {place: rest for place, (_, rest) in terms.items()}
+        summed = [place for place in summed if found[place] is not None]
         totals = add_parameters(body, [inside[place] for place in summed], "d_total")
         body.parameters = state + totals + row_grads
         results = [part for place in live for part in _to_carry(found[place], inside[place], grads[place])]
         results += [total + found[place] for total, place in zip(totals, summed)]
         results += [found[place].as_tensor() for place in by_row]
     ragged = [part for place in sparse for part in (found[place].values, found[place].indices)]
-    if not results and not ragged:
+    pieces = [(place, piece) for place in terms for piece in terms[place].pieces]
+    kept = [tensor for _, piece in pieces for tensor in slices.kept_of(piece)]
+    if not (results or ragged or kept):
         return []
 
     start = [part for place in live for part in _to_carry(grads[place], op.outputs[place], grads[place])]
     start += [zeros_like(op.inputs[place]) for place in summed]
     sequences, reverse = [grads[place].as_tensor() for place in stacked], not op.attrs.get("reverse")
-    outputs = iter(build_scan(body, start, sequences, results, reverse, "Scan", ragged))
+    outputs = iter(build_scan(body, start, sequences, results, reverse, "Scan", ragged, kept))
     result: dict[int, Gradient] = {}
     for place in live + summed:
         if place < count and isinstance(grads[place], IndexedSlices):
             result[place] = IndexedSlices(next(outputs), next(outputs), shape(op.inputs[place]))
         else:
             result[place] = next(outputs)
+    for place, piece in pieces:
+        saved = [body.save(tensor) for tensor in slices.kept_of(piece)]
+        part = build(slices.ADD_SLICES, op.inputs[place], *saved, cut=piece.type, **piece.attrs)
+        result[place] = result[place] + part if place in result else part
     # The reshapes are for a loop of no turns, which cannot tell the shape of a row.
     for place in by_row:
         result[place] = reshape(next(outputs), shape(op.inputs[place]))

@@ -1,10 +1,10 @@
 """What branches and loops share: calling the user's function into a block, and building the op that owns it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from minigraph.control_flow.block import Block
-from minigraph.core.graph import dtypes
+from minigraph.core.graph import dtypes, nest
 from minigraph.core.graph.build import build_op, convert_to_tensor
 from minigraph.core.graph.graph import Operand, Operation, Tensor, ancestors
 from minigraph.core.graph.opdef import OpDef, Spec
@@ -19,8 +19,15 @@ def as_value(value: TensorLike, dtype: dtypes.DType | None = None) -> Tensor:
     if isinstance(value, Operation):
         with value.graph.control_dependencies([value]):
             return constant(True, name="control_dependency")
+    value = getattr(value, "flow", value)  # of a TensorArray
     tensor = convert_to_tensor(value, None if isinstance(value, Operand) else dtype)
     return identity(tensor) if tensor.holds_cell else tensor
+
+
+def packed_like(structure: Any, tensors: Iterable[Any]) -> Any:
+    """The way back from `as_value` on each leaf."""
+    pairs = zip(nest.flatten(structure), tensors)
+    return nest.pack(structure, [leaf.with_flow(x) if hasattr(leaf, "with_flow") else x for leaf, x in pairs])
 
 
 def add_parameters(block: Block, specs: Sequence[Spec], name: str) -> list[Tensor]:

@@ -96,7 +96,7 @@ def carries_gradient(tensor: Tensor) -> bool:
 
 
 def _apply_rule(step: BackwardStep) -> Sequence[Any]:
-    op, rule = step.op, step.op.definition.gradient
+    op, rule = step.op, step.op.gradient
     for listener in before_each_step:
         listener(step)
     if rule is None:

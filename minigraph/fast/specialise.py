@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from minigraph.core.graph import dims
+from minigraph.core.graph import dims, dtypes
 from minigraph.core.graph.dims import Dims
 from minigraph.core.graph.graph import Tensor
 from minigraph.core.graph.opdef import Array, Spec
@@ -77,6 +77,8 @@ def _folded(step: Step) -> list[Array] | None:
     values: list[Array] = [value.known for value in step.inputs]
     size = total(dims.count(output.dims) for output in step.outputs)
     if step.definition.stateful or any(value is None for value in values):
+        return None
+    if any(output.dtype is dtypes.variant for output in step.outputs):
         return None
     if size is None:  # it depends on the values, as for tf.where, so go by the inputs
         size = sum(value.size for value in values) ** 2

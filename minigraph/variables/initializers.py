@@ -8,7 +8,12 @@ from minigraph.core.graph import dtypes
 from minigraph.core.graph.graph import Tensor
 from minigraph.core.ops.basic import constant
 from minigraph.core.ops.rules import require
+from minigraph.core.ops.shapes import reshape
+from minigraph.ops.array.basic import cast
 from minigraph.ops.array.creation import ones, zeros
+from minigraph.ops.array.shaping import transpose
+from minigraph.ops.linalg.factoring import cholesky, matrix_solve
+from minigraph.ops.math.matmul import matmul
 from minigraph.ops.random import drawing as random
 
 
@@ -73,6 +78,27 @@ class random_normal_initializer(Initializer):
 class truncated_normal_initializer(random_normal_initializer):
     def build(self, shape: Any, dtype: dtypes.DType) -> Tensor:
         return random.truncated_normal(shape, self.mean, self.stddev, dtype, self.seed)
+
+
+@dataclass(eq=False)
+class orthogonal_initializer(Initializer):
+    """A random rotation, which neither stretches nor shrinks what passes through it (Saxe et al., 2014)."""
+
+    gain: Any = 1.0
+    seed: int | None = None
+    dtype: Any = dtypes.float32
+
+    def build(self, shape: Any, dtype: dtypes.DType) -> Tensor:
+        *leading, columns = sizes = [int(size) for size in shape]
+        require(leading, "An orthogonal initializer needs a shape of two or more axes.")
+        rows = math.prod(leading)
+        tall = cast(
+            random.random_normal([max(rows, columns), min(rows, columns)], dtype=dtype, seed=self.seed), dtypes.float64
+        )
+        for _ in range(2):  # A = QR, where RᵀR = AᵀA. A second round removes the rounding of the first.
+            tall = transpose(matrix_solve(cholesky(matmul(tall, tall, transpose_a=True)), transpose(tall)))
+        result: Tensor = self.gain * reshape(cast(transpose(tall) if rows < columns else tall, dtype), sizes)
+        return result
 
 
 def fans(shape: Any) -> tuple[int, int]:

@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 import minigraph as tf
+from minigraph.control_flow.slices import no_second_derivative
 from minigraph.core.graph.opdef import not_differentiable
 from tests.random_graphs import checks
 from tests.random_graphs.recipes import BUILT_BY, RECIPES
@@ -13,7 +14,7 @@ from tests.random_graphs.registry import OPS
 from tests.random_graphs.writer import Style, write
 
 TYPES = sorted(OPS)
-WITH_RULES = [type for type in TYPES if OPS[type].gradient not in (None, not_differentiable)]
+WITH_RULES = [type for type in TYPES if OPS[type].gradient not in (None, not_differentiable, no_second_derivative)]
 COMPOSED = [name for name in RECIPES if name.islower()]
 MOST_TRIES = 200
 

@@ -20,6 +20,10 @@ RECIPES = {}
 # Ops that no call builds directly -> the recipe whose graph, or its gradients, has them.
 BUILT_BY = {
     "Argument": "If",
+    "ArrayRead": "NewTensorArray",
+    "ArraySize": "NewTensorArray",
+    "ArrayWrite": "NewTensorArray",
+    "AddSlices": "slices_in_a_loop",
     "AvgPoolGrad": "AvgPool",
     "Conv2DBackpropFilter": "Conv2D",
     "Conv2DBackpropInput": "Conv2D",
@@ -536,6 +540,31 @@ def scan(g):
     body = g.function([start or row, row], lambda total, row: [g.fitted(total)])
     options = "parallel_iterations=1" + ", reverse=True" * (function == "scan" and g.chance(30))
     return f"tf.{function}({body}, tf.identity({elems}), {start and f'tf.identity({start})'}, {options})"
+
+
+@recipe("slices_in_a_loop")
+def slices_in_a_loop(g):
+    x = g.tensor(ranks=[2, 3], least=1)
+    piece = g.choice([f"{x}[:, t]", f"tf.gather({x}, t, axis=1)", f"tf.reduce_sum({x}[:, t:], 1)"])
+    body = f"lambda t, h: (t + 1, shaped(tf.sin(h + {piece}), h))"
+    return f"tf.while_loop(lambda t, _: t < tf.shape({x})[1], {body}, (0, tf.reduce_mean({x}, 1)))[1]"
+
+
+@recipe("NewTensorArray")
+def tensor_array(g):
+    x = g.tensor(WIDE, ranks=SOME_AXES, least=1)
+    rows = f"tf.TensorArray('{x.dtype}', 0, True, False).unstack({x})"
+    body = "lambda t, rows: (t + 1, rows.write(rows.size(), tf.sin(rows.read(t) * rows.read(0))))"
+    grown = f"tf.while_loop(lambda t, _: t < {g.between(0, 2)}, {body}, (0, {rows}), parallel_iterations=1)[1]"
+    return f"tf.reshape({grown}.{g.choice(['stack()', 'read(0)', 'gather([0])'])}, [-1])"
+
+
+@recipe("ReverseSequence")
+def reverse_sequence(g):
+    x = g.tensor(NUMBER, ranks=[2, 3], least=1)
+    steps, examples = g.choice([(0, 1), (1, 0), (x.rank - 1, 0)])
+    lengths = [g.between(0, x.shape[steps]) for _ in range(x.shape[examples])]
+    return f"tf.reverse_sequence({x}, {g.ints(lengths)}, {steps}, {examples})"
 
 
 # Repeating and padding

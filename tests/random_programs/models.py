@@ -101,6 +101,9 @@ FLOWS = [
     "tf.map_fn(lambda i: tf.gather({table}, i), ids, dtype=tf.float32)",
     "tf.map_fn(lambda row: tf.tanh(row * {bias}), {term})",
     "tf.scan(lambda h, row: tf.tanh(h * {scale} + row), {term})",
+    "repeat(3, lambda i, h: tf.tanh(h + {weights}[i] * x[:, i, None]), {term})",
+    "recurrent('GRUCell', tf.stack([{term}, x[:, 1:]], 1), ids % 3)",
+    "recurrent('LSTMCell', tf.stack([x[:, :2], {term}, x[:, 1:]], 1), None)",
 ]
 NORMS = [
     "tf.layers.batch_normalization(tf.matmul(x, {weights}), momentum=0.8, epsilon=0.1, training={training}, "

@@ -12,7 +12,7 @@ STEPS = 12
 class Training(Script):
     def __init__(self, tf, source):
         super().__init__(tf)
-        self.names["repeat"] = self.repeat
+        self.names.update(repeat=self.repeat, recurrent=self.recurrent)
         self.extend(source)
 
     def repeat(self, count, body, start):
@@ -23,6 +23,12 @@ class Training(Script):
             return self.after([value], lambda: i + 1), value
 
         return self.tf.while_loop(lambda i, _: i < count, turn, [0, self.tf.convert_to_tensor(start)])[1]
+
+    def recurrent(self, kind, steps, lengths):
+        """For scripts: the last output of an RNN. Cells of one kind share their weights."""
+        tf = self.tf
+        with tf.variable_scope(kind, reuse=tf.AUTO_REUSE, initializer=tf.random_uniform_initializer(-1, 1, seed=1)):
+            return tf.nn.dynamic_rnn(getattr(tf.nn.rnn_cell, kind)(2), steps, lengths, dtype=tf.float32)[0][:, -1]
 
     def batches(self):
         """A batch repeats some rows of a table and leaves others out, which tells a sparse update from a dense one."""

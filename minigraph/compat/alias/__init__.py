@@ -25,12 +25,16 @@ _ELSEWHERE = {
     "minigraph": "python.framework.ops python.framework.dtypes python.framework.constant_op "
     "python.framework.tensor_shape python.framework.random_seed python.client.session python.ops.array_ops "
     "python.ops.math_ops python.ops.clip_ops python.ops.control_flow_ops python.ops.init_ops python.ops.random_ops "
-    "python.ops.state_ops python.ops.variables python.ops.variable_scope python.ops.gradients",
+    "python.ops.state_ops python.ops.variables python.ops.variable_scope python.ops.gradients "
+    "python.ops.tensor_array_ops",
     "minigraph.graph_util": "python.framework.graph_util python.framework.importer",
     "minigraph.storage.protos": "core.framework.graph_pb2 core.framework.node_def_pb2 core.framework.attr_value_pb2 "
     "core.protobuf.meta_graph_pb2 core.protobuf.saver_pb2",
     "minigraph.errors": "python.framework.errors python.framework.errors_impl",
-    "minigraph.nn": "python.ops.nn python.ops.nn_ops",
+    "minigraph.nn": "python.ops.nn python.ops.nn_ops python.ops.rnn",
+    "minigraph.contrib.rnn": "python.ops.rnn_cell python.ops.rnn_cell_impl contrib.rnn.python.ops.core_rnn_cell",
+    "minigraph.contrib.legacy_seq2seq": "python.ops.seq2seq contrib.legacy_seq2seq.python.ops.seq2seq",
+    "minigraph.test": "python.platform.test python.ops.gradient_checker",
     "minigraph.train": "python.training.optimizer python.training.saver python.pywrap_tensorflow "
     "python.framework.graph_io",
     "minigraph.variables.averages": "python.training.moving_averages",

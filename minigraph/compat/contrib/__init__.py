@@ -1,8 +1,8 @@
 """`tf.contrib`."""
 
-from minigraph.compat.contrib import framework, layers
+from minigraph.compat.contrib import framework, layers, legacy_seq2seq, rnn, seq2seq
 from minigraph.namespace import publish
 
-__all__ = ["framework", "layers"]
+__all__ = ["framework", "layers", "legacy_seq2seq", "rnn", "seq2seq"]
 
 publish(__name__)

@@ -14,6 +14,7 @@ class Context(threading.local):
     scope = ""  # the prefix of its name
     control_inputs: list[Any] = []  # noqa: RUF012, replaced and never changed, so ops share it
     device = ""
+    gradient_rules: dict[str, Any] = {}  # noqa: RUF012, by op type: rules to use in place of the OpDef's
     step: Any = None  # the BackwardStep that is building it
     block: Any = None  # the Block of the branch or loop that it is in
     variable_scope: Any = None

@@ -124,6 +124,7 @@ class Operation:
         self.id = len(graph.ops)  # an op is younger than its inputs, so sorting by id gives an order that can run
         self.definition = definition
         self.type = definition.type
+        self.gradient = context.gradient_rules.get(definition.type, definition.gradient)
         self.name = name
         self.inputs = inputs
         self.attrs = attrs
@@ -233,6 +234,11 @@ class Graph(Names, Collections):
         elements = [self.as_graph_element(item) for item in control_inputs]
         ops = [element.op if isinstance(element, Tensor) else element for element in elements]
         return self.context.changed(control_inputs=list(dict.fromkeys([*self.context.control_inputs, *ops])))
+
+    def gradient_override_map(self, op_type_map: Mapping[str, str]) -> AbstractContextManager[None]:
+        """An op of one of these types that is built inside gets the gradient rule of that name."""
+        rules = {type: hooks.rule_named(name) for type, name in op_type_map.items()}
+        return self.context.changed(gradient_rules=self.context.gradient_rules | rules)
 
     def device(self, device_name_or_function: Any) -> AbstractContextManager[None]:
         """Label the ops built inside. Everything runs on the CPU, so the label is only ever printed."""

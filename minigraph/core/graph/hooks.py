@@ -14,6 +14,7 @@ def outside(*arguments: Any) -> NoReturn:
 # Building
 operators: dict[str, Callable[..., Any]] = {}  # the function behind each of +, [] and so on
 pack: Callable[..., Any] = outside  # pack(values, dtype, name): one tensor from a list that holds tensors
+rule_named: Callable[[str], Any] = outside  # a gradient rule, for gradient_override_map
 tensor_shape: Callable[[Any], Any] = lambda dims: dims  # noqa: E731, what `tensor.shape` gives
 bulk_work: Callable[[], AbstractContextManager[Any]] = nullcontext  # around work that makes many objects
 

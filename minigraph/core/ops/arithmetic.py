@@ -42,7 +42,7 @@ def add_gradient(op: Operation, grad: Tensor) -> Gradients:
     return [grad] * len(op.inputs)
 
 
-_ADDABLE = Kind("a number or a string", NUMBER.allowed | {dtypes.string})
+_ADDABLE = Kind("a number or a string", NUMBER.allowed | {dtypes.string, dtypes.variant})
 add = binary("Add", np.add, add_gradient, "{0} + {1}", _ADDABLE)
 add_v2 = binary("AddV2", np.add, add_gradient, "{0} + {1}", _ADDABLE)  # what + builds
 

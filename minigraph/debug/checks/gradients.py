@@ -9,6 +9,7 @@ import numpy as np
 
 from minigraph.control_flow.block import ARGUMENT, blocks_of
 from minigraph.core.autodiff import BackwardStep, backward, between, carries_gradient
+from minigraph.core.graph import dtypes
 from minigraph.core.graph.build import add_op
 from minigraph.core.graph.graph import Operation, Tensor
 from minigraph.core.graph.opdef import Array, Spec
@@ -27,6 +28,7 @@ from minigraph.debug.rehearsal.scratch import scratch
 from minigraph.debug.text.formulas import Binds, Term
 from minigraph.debug.text.rules import rule_text
 from minigraph.debug.text.values import brief, number, printable
+from minigraph.ops.effects.own_gradients import CustomRule
 from minigraph.ops.helpers.traits import traits_of
 
 
@@ -91,6 +93,12 @@ class _Checker:
             check.ok, check.op, fault = False, *self._not_finite()
         elif not fault and "differs" in failures:
             check.ok, fault = False, ["The gradient is wrong, though no one op's rule fails when checked alone."]
+            if custom := [step.op for step in self.rehearsal.steps if isinstance(step.op.gradient, CustomRule)]:
+                check.op, fault = (
+                    custom[0],
+                    ["The gradient is wrong. Every rule is right but for tf.custom_gradient's:"],
+                )
+                fault += [f"  built at {origin.quoted()}" for origin in dict.fromkeys(op.origin for op in custom)]
         rules = f"{self.checked} rule{'s' * (self.checked != 1)}"
         passed = f"The gradients agree with finite differences in float64 ({rules} checked)."
         if all(error is None for error in check.errors):
@@ -109,7 +117,10 @@ class _Checker:
     def _fault_in(self, step: BackwardStep) -> list[str]:
         """What is wrong with this step's rule, if anything. A branch or loop is checked by the steps inside it."""
         op = step.op
-        if op.definition is IDENTITY:
+        is_list = any(x.dtype is dtypes.variant for x in (*op.inputs, *op.outputs))  # as in a TensorArray
+        if op.gradient is op.definition.gradient and op.definition is IDENTITY:
+            return []
+        if is_list or isinstance(op.gradient, CustomRule):  # these are checked only as part of the whole
             return []
         if op not in self.replay.calls:
             self.unchecked += [op] * bool(op.block and step.contributions and not blocks_of(op))
@@ -226,6 +237,7 @@ class _Rule:
 
         self.inputs = [stand_in(Spec(x.dtype, x.dims) if x.holds_cell else x) for x in op.inputs]
         twin = add_op(graph, op.definition, graph.unique_name("twin"), self.inputs, op.attrs)
+        twin.gradient = op.gradient
         for output, original in zip(twin.outputs, op.outputs):
             output.dims = original.dims
         self.outputs = [output for output, grad in zip(twin.outputs, step.incoming) if grad is not None]

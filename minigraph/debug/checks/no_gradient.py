@@ -84,7 +84,7 @@ def _obstacle(tensor: Tensor, result: Tensor, dropped: set[tuple[Operation, Tens
         return f"gives {result.dtype.name}, which has no slope"
     if op.definition is STOP_GRADIENT:
         return "stops gradients on purpose"
-    if op.definition.gradient is not_differentiable:
+    if op.gradient is not_differentiable:
         return "is not differentiable"
     return f"has a gradient rule that gives None for '{tensor.name}'" if (op, tensor) in dropped else None
 

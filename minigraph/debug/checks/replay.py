@@ -19,6 +19,9 @@ from minigraph.core.ops.state import Cell
 from minigraph.core.run.plan import Plan, Step, walk
 from minigraph.core.run.transfers import CONTENTS, READ, STORE, UPDATED
 from minigraph.debug.rehearsal.runs import rewired
+from minigraph.ops.array.basic import STOP_GRADIENT
+from minigraph.ops.effects.own_gradients import CustomRule
+from minigraph.ops.effects.python import PY_FUNC
 from minigraph.ops.helpers.user_ops import is_users
 
 _TURNS_KEPT = 3  # of each op in a loop: its first two runs and its last
@@ -33,6 +36,8 @@ def call_wide(step: Step, /, *inputs: Any, **attrs: Any) -> Any:
     for name, attr in attrs.items():
         if isinstance(attr, dtypes.DType) and attr.is_floating:
             attrs[name] = dtypes.float64
+    if step.definition is PY_FUNC:  # the user's function expects its own dtypes
+        return step.kernel(*[_narrowed(value, spec.dtype) for value, spec in zip(inputs, step.inputs)], **attrs)
     if not is_users(step.definition):
         return step.kernel(*map(widened, inputs), **attrs)
     result = step.definition.kernel(*[np.array(widened(value)) for value in inputs], **attrs)  # it may return floats
@@ -46,19 +51,29 @@ class Replay:
         self.first_bad: Operation | None = None  # the first op to make a nan or an inf from finite inputs
         self.coarsest = np.dtype(np.float64)  # of what the kernels gave
         self._tape: dict[Step, list[Any]] = defaultdict(list)
+        rules = [op.gradient for step in plan.steps[:1] for op in step.op.graph.ops]
+        self._customised = {op for rule in rules if isinstance(rule, CustomRule) for op in rule.inside}
+
+    def _is_held(self, step: Step) -> bool:
+        if step.definition in (READ, UPDATED, CONTENTS, DRAFT, STORE):
+            return True
+        if step.op in self._customised and step.definition in (PY_FUNC, STOP_GRADIENT):
+            return False  # a custom gradient speaks for the function as a whole
+        is_own = step.definition is step.op.definition
+        return (step.op.gradient if is_own else step.definition.gradient) is not_differentiable
 
     def record(self) -> Plan:
         """The plan for the first run."""
         return rewired(self.plan, self._record)
 
     def _record(self, step: Step, /, *inputs: Any, **attrs: Any) -> Any:
-        if _is_held(step) and step.definition.stateful:  # a py_func or an assignment expects its own dtype
+        if self._is_held(step) and step.definition.stateful:  # a py_func or an assignment expects its own dtype
             pairs = zip(inputs, step.inputs)
             result = step.kernel(*[_narrowed(value, spec.dtype) for value, spec in pairs], **attrs)
         else:
             result = call_wide(step, *inputs, **attrs)
         results = result if step.returns_list else [result]
-        if _is_held(step):
+        if self._is_held(step):
             self._tape[step].append(result)
         elif step.definition is step.op.definition and not blocks_of(step.op):
             self.calls[step.op][_TURNS_KEPT - 1 :] = [inputs]
@@ -76,7 +91,7 @@ class Replay:
         change: Array = 0
 
         def call(step: Step, /, *inputs: Any, **attrs: Any) -> Any:
-            if not _is_held(step):
+            if not self._is_held(step):
                 pairs = zip(inputs, step.inputs)
                 values = [v + change if spec is x and not isinstance(v, Cell) else v for v, spec in pairs]
                 return call_wide(step, *values, **attrs)
@@ -101,10 +116,6 @@ def _variable_read_by(step: Step, inputs: Sequence[Any]) -> Operation | None:
     if step.definition is UPDATED and not step.op.writes:
         return cast(Operation, step.op.outputs[0].variable)
     return inputs[0].op if step.definition is READ else None
-
-
-def _is_held(step: Step) -> bool:
-    return step.definition in (READ, UPDATED, CONTENTS, DRAFT, STORE) or step.definition.gradient is not_differentiable
 
 
 def _is_float(value: Any) -> bool:

@@ -183,7 +183,7 @@ class stepping:
             self._names.update(names)
             if self.at not in names:
                 return
-        rule = None if op.definition is IDENTITY else getattr(op.definition.gradient, "__code__", None)
+        rule = None if op.definition is IDENTITY else getattr(op.gradient, "__code__", None)
         report = (
             f"inside tf.gradients, in the rule for '{op.name}' ({op.type})\n"
             f"  built at {op.origin}   {op.origin.source}\n"

@@ -53,6 +53,8 @@ def ones(shape: TensorLike, dtype: Any = dtypes.float32, name: str | None = None
 
 
 def zeros_of(x: Array) -> Array:
+    if x.shape is None:  # not an array, but a list of them such as a TensorArray
+        return type(x)()
     return np.full(x.shape, b"", object) if x.dtype == object else np.zeros(x.shape, x.dtype)
 
 

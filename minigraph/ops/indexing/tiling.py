@@ -18,7 +18,7 @@ from minigraph.ops.array import creation, slicing
 from minigraph.ops.array.basic import cast
 from minigraph.ops.array.joining import stack
 from minigraph.ops.array.shaping import size
-from minigraph.ops.helpers.rules import total
+from minigraph.ops.helpers.rules import either_spelling, total
 from minigraph.ops.helpers.traits import FRESH
 from minigraph.ops.indexing.gathering import unsorted_segment_sum
 from minigraph.ops.math.logic import where
@@ -84,6 +84,57 @@ def reverse(tensor: TensorLike, axis: TensorLike, name: str | None = None) -> Te
     elif getattr(axis, "dtype", None) == dtypes.bool:
         axis = where(axis)[:, 0]
     return build(REVERSE, tensor, axis, name=name)
+
+
+def reversed_rows(x: Array, lengths: Array, seq_dim: int, batch_dim: int) -> Array:
+    rows = np.moveaxis(x, (batch_dim, seq_dim), (0, 1))
+    require(lengths.shape == rows.shape[:1], "there must be one length for each example")
+    require(((lengths >= 0) & (lengths <= rows.shape[1])).all(), f"each length must be from 0 to {rows.shape[1]}")
+    steps, ends = np.arange(rows.shape[1]), lengths[:, None]
+    sources = np.where(steps < ends, ends - 1 - steps, steps)
+    return np.ascontiguousarray(np.moveaxis(rows[np.arange(len(rows))[:, None], sources], (0, 1), (batch_dim, seq_dim)))
+
+
+def _reverse_sequence_shape(x: Spec, lengths: Spec, seq_dim: int, batch_dim: int) -> Spec:
+    require(
+        seq_dim != batch_dim and min(seq_dim, batch_dim) >= 0, "seq_axis and batch_axis must be two axes, from 0 up"
+    )
+    (count,) = dims.with_rank(lengths.dims, 1, "seq_lengths")
+    if x.dims is None:
+        return Spec(x.dtype, None)
+    dims.positive_axis(max(seq_dim, batch_dim), len(x.dims))
+    return Spec(x.dtype, dims.merge(x.dims, tuple(count if i == batch_dim else None for i in range(len(x.dims)))))
+
+
+def reverse_sequence_gradient(op: Operation, grad: Tensor) -> Gradients:
+    return [build(REVERSE_SEQUENCE, grad, op.inputs[1], **op.attrs)]
+
+
+REVERSE_SEQUENCE = OpDef(
+    "ReverseSequence",
+    reversed_rows,
+    _reverse_sequence_shape,
+    reverse_sequence_gradient,
+    {"input": ANY, "seq_lengths": INDEX},
+    "reverse_sequence({0}, {1})",
+    traits=FRESH,
+)
+
+
+def reverse_sequence(
+    input: TensorLike,
+    seq_lengths: TensorLike,
+    seq_axis: int | None = None,
+    batch_axis: int | None = None,
+    name: str | None = None,
+    seq_dim: int | None = None,
+    batch_dim: int | None = None,
+) -> Tensor:
+    """Reverse the first `seq_lengths[i]` steps of each example i, and leave its padding where it is."""
+    steps = either_spelling("seq_axis", seq_axis, "seq_dim", seq_dim)
+    examples = either_spelling("batch_axis", batch_axis, "batch_dim", batch_dim) or 0
+    require(steps is not None, "tf.reverse_sequence needs a seq_axis.")
+    return build(REVERSE_SEQUENCE, input, seq_lengths, name=name, seq_dim=int(steps), batch_dim=int(examples))
 
 
 def _margins(x: Array, paddings: Array) -> Any:

@@ -24,7 +24,7 @@ from minigraph.storage.graphdef.foreign import FOREIGN, foreign
 from minigraph.storage.graphdef.nodes import CONTROL, Edge, Nodes, edge
 from minigraph.storage.graphdef.table import Row, row_for
 from minigraph.storage.graphdef.tensors import DTYPES, Shape, attribute_in, shape_in
-from minigraph.storage.graphdef.writing import FOR_UPDATE, USERS_OP, Library
+from minigraph.storage.graphdef.writing import FOR_UPDATE, OWN_RULE, USERS_OP, Library
 from minigraph.storage.protos import GraphDef, NodeDef
 
 _DEEPEST = 32  # branches and loops, one inside another
@@ -155,6 +155,8 @@ class _Importer:
                 op = self._foreign(node, inputs, None)
         del graph.ops_by_name[op.name]
         op.name, graph.ops_by_name[name], self.ops[node.name] = name, op, op
+        if OWN_RULE in node.attr:
+            op.gradient = hooks.rule_named(node.attr[OWN_RULE].s.decode())
         if op.definition is IDENTITY and op.inputs[0].holds_cell and _READ.fullmatch(node.name):
             op.outputs[0].variable = op.inputs[0].variable
             op.writes = {op.inputs[0].variable: Write.ADD} if FOR_UPDATE in node.attr else {}

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from minigraph.control_flow import slices, tensor_array
 from minigraph.core.graph.build import build, build_op
 from minigraph.core.graph.dtypes import DType, int32, int64
 from minigraph.core.graph.graph import Tensor
@@ -270,7 +271,25 @@ rows(
     write=outgoing.strided_slice_grad,
 )
 
-# Ours
+rows("ReverseSequence", types={"T": 0, "Tlen": 1}, attrs={"seq_dim": int, "batch_dim": 0})
+
+# Ours, which come back into minigraph alone
+
+OPS.update(
+    {
+        op.type: op
+        for op in (tensor_array.NEW, tensor_array.WRITE, tensor_array.READ, tensor_array.SIZE, slices.ADD_SLICES)
+    }
+)
+rows("NewTensorArray", attrs={"dynamic_size": False})
+rows(
+    "ArrayRead",
+    attrs={"dtype": DType, "shape": Shape},
+    read=lambda *inputs, dtype, shape: build(tensor_array.READ, *inputs, dtype=dtype, shape=shape.dims),
+)
+rows("AddSlices", attrs={"cut": str} | _MASKS)
+
+# Ours, which go out as TensorFlow's
 
 rows("Unbroadcast", write=outgoing.unbroadcast)
 rows("Count", write=outgoing.count)

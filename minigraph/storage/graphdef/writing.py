@@ -21,6 +21,7 @@ from minigraph.storage.graphdef.tensors import Elements, Shape, set_attribute
 from minigraph.storage.protos import GraphDef, NodeDef
 
 PRODUCER = 134  # the GraphDef version of TensorFlow 1.15
+OWN_RULE = "_gradient_op_type"
 USERS_OP, FOR_UPDATE = "_users_op", "_for_update"  # TensorFlow passes over attributes that start so
 
 
@@ -108,6 +109,8 @@ def _all_attributes(op: Operation, own: dict[str, Any]) -> dict[str, Any]:
         attrs[key] = [x.dtype for x in op.inputs[place]] if isinstance(place, slice) else op.inputs[place].dtype
     if op.inputs and op.inputs[0].holds_cell and not op.block:
         attrs["_class"] = [f"loc:@{op.inputs[0].op.name}"]
+    if op.gradient is not op.definition.gradient:
+        attrs[OWN_RULE] = getattr(op.gradient, "name", "")
     if op.definition is CONST:
         attrs["dtype"] = op.outputs[0].dtype
     elif op.definition is IDENTITY and op.writes:
@@ -158,5 +161,6 @@ def _elements(constant: Operation) -> Elements:
 def beyond_tensorflow(message: Any) -> list[str]:
     """What there is in a GraphDef that keeps TensorFlow from importing it."""
     kinds = {f"{blocks.PREFIX}If": "the branch", **dict.fromkeys(list(blocks.OWNERS)[1:], "the loop")}
+    kinds["NewTensorArray"] = "the TensorArray"
     nodes = [node for node in message.node if node.op in kinds or USERS_OP in node.attr]
     return [f"{kinds.get(node.op, 'your own op')} '{node.name}'" for node in nodes]

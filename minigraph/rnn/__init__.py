@@ -1,0 +1,1 @@
+"""Recurrent networks. A cell is one step, and `unrolling` runs it over a sequence."""
