@@ -21,7 +21,8 @@ IGNORED = {
     "synchronization use_cudnn_on_gpu use_resource",
     "scheduling, where a run here is deterministic and a write is immediate": "aggregation_method flush_secs "
     "gate_gradients max_queue options parallel_iterations restore_sequentially run_metadata stateful use_locking",
-    "hints, or leave to do less than we do": "a_is_sparse b_is_sparse clear_after_read infer_shape optimize sorted stable",
+    "hints, or leave to do less than we do": "a_is_sparse b_is_sparse clear_after_read "
+    "infer_shape optimize sorted stable",
     "unused by TensorFlow too": "expected_shape session shift validate_indices var",
     "only matter with something that is refused": "conjugate import_scope padding_value partition_strategy "
     "renorm_clipping renorm_decay renorm_momentum",

@@ -80,10 +80,10 @@ def test_version(tf):
         ("tf.placehodler", AttributeError, r"does not have tf.placehodler. Did you mean tf.placeholder\?"),
         ("tf.session", AttributeError, r"Did you mean tf.Session\?"),
         ("tf.train.AdamOptimiser", AttributeError, r"Did you mean tf.train.AdamOptimizer\?"),
-        ("tf.nn.rnn_cell.BasicLSTMCell", AttributeError, "does not have tf.nn.rnn_cell. RNN cells"),
+        ("tf.nn.raw_rnn", AttributeError, "does not have tf.nn.raw_rnn. Use a cell"),
         ("tf.compat.v1.data.Dataset", AttributeError, "feed_dict"),
         ("tf.fft2d", AttributeError, "minigraph does not have tf.fft2d. It covers"),
-        ("from tensorflow.contrib import rnn", ImportError, "does not have tf.contrib.rnn. RNN cells"),
+        ("from tensorflow.contrib import cudnn_rnn", ImportError, "does not have tf.contrib.cudnn_rnn. Use a cell"),
         ("import tensorflow.contrib.slim as slim", ImportError, "tf.layers"),
         ("from tensorflow.keras.layers import Dense", ImportError, "does not have tf.keras"),
         ("from tensorflow.nn import rellu", ImportError, r"Did you mean tf.nn.relu\?"),
@@ -106,7 +106,7 @@ def test_advice_is_for_names_that_we_lack_and_points_to_names_that_we_have(tf, a
 
 def test_probing_for_a_name_still_works(tf):
     assert hasattr(tf, "Session") and hasattr(tf, "contrib")
-    assert not hasattr(tf, "keras") and not hasattr(tf.nn, "dynamic_rnn") and not hasattr(tf, "__wrapped__")
+    assert not hasattr(tf, "keras") and not hasattr(tf.nn, "raw_rnn") and not hasattr(tf, "__wrapped__")
     assert {"Session", "examples"} <= set(dir(tf))
 
 

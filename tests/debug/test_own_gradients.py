@@ -18,9 +18,9 @@ def cube(factor, forward=lambda x: x**3):
 @pytest.mark.parametrize("forward", [lambda x: x**3, lambda x: tf.py_func(lambda a: a**3, [x], tf.float32)])
 def test_a_custom_gradient_is_checked_against_its_whole_function(forward):
     x = tf.constant([1.0, 2.0])
-    assert tf.debug.check_gradients(tf.sin(cube(3, forward)(x)), x)
+    assert tf.debug.check_gradients(cube(3, forward)(x) * 2, x)
     wrong = cube(2, forward)(x)
-    check = tf.debug.check_gradients(tf.sin(wrong), x)
+    check = tf.debug.check_gradients(wrong * 2, x)
     assert not check and check.op is wrong.op and "custom_gradient" in str(check)
     np.testing.assert_allclose(tf.debug.trace(wrong, x).gradients[0], [2, 8])
 

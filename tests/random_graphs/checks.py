@@ -125,7 +125,7 @@ def _watched(step, seen, /, *inputs, **attrs):
         pairs = [*combinations(results, 2), *[(value, array) for value in results for array in arrays]]
         assert not any(np.shares_memory(*pair) for pair in pairs), f"{op.type} is fresh, but returned an alias"
     owns_blocks = any(isinstance(attr, Block) for attr in op.attrs.values())
-    if not owns_blocks and all(isinstance(value, _ARRAYS) for value in inputs):
+    if not owns_blocks and all(isinstance(value, _ARRAYS) for value in (*inputs, *outputs)):
         _check_shape_rule(op, inputs, outputs)
     return result
 
