@@ -42,12 +42,15 @@ class Weight:
     constraint: Any = None
     trainable: bool = True
     collections: list[str] | None = None
+    made: Variable | None = None
 
     def variable(self, x: Tensor, sizes: list[Any]) -> Variable:
+        if self.made is not None:  # a layer object is being called again
+            return self.made
         if not x.dtype.is_floating:
             raise TypeError(f"A layer needs floating-point inputs, but '{x.name}' is {x.dtype.name}. Use tf.cast.")
         first_new_op = len(x.graph.ops)
-        variable = get_variable(
+        variable = self.made = get_variable(
             self.name,
             sizes,
             x.dtype,

@@ -11,9 +11,10 @@ from minigraph.core.ops.basic import identity
 from minigraph.core.ops.rules import require
 from minigraph.core.ops.shapes import reshape, shape
 from minigraph.layers.parts import check_layout, layer_scope, pair, settled
-from minigraph.ops.array.shaping import transpose
+from minigraph.ops.array.shaping import expand_dims, squeeze, transpose
 from minigraph.ops.helpers.composing import known_rank
 from minigraph.ops.helpers.node_counts import counted_as
+from minigraph.ops.nn.windows import along_width
 
 
 def pooled(pool: Any, x: Tensor, window: Any, strides: Any, padding: str, data_format: str | None) -> Tensor:
@@ -21,6 +22,20 @@ def pooled(pool: Any, x: Tensor, window: Any, strides: Any, padding: str, data_f
     steps = pair(window if strides is None else strides, "strides")
     result: Tensor = pool(x, [1, *pair(window, "pool_size"), 1], [1, *steps, 1], padding.upper())
     return result
+
+
+def max_pooling1d(
+    inputs: TensorLike,
+    pool_size: Any,
+    strides: Any,
+    padding: str = "valid",
+    data_format: str = "channels_last",
+    name: str | None = None,
+) -> Tensor:
+    """The maximum of each window of a sequence."""
+    window, steps = along_width(pool_size, "pool_size"), None if strides is None else along_width(strides, "strides")
+    with layer_scope(inputs, None, name or "max_pooling1d") as x:
+        return squeeze(pooled(nn.max_pool, expand_dims(x, 1), window, steps, padding, data_format), [1])
 
 
 def max_pooling2d(

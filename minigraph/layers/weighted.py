@@ -15,8 +15,10 @@ from minigraph.ops.array.basic import cast
 from minigraph.ops.array.joining import stack
 from minigraph.ops.helpers.composing import known_rank
 from minigraph.ops.helpers.node_counts import counted_as
+from minigraph.ops.indexing.tiling import pad
 from minigraph.ops.linalg.contraction import tensordot
 from minigraph.ops.math.matmul import matmul
+from minigraph.ops.nn.windows import along_width
 
 Activation = Callable[[Tensor], Tensor] | str | None
 
@@ -35,14 +37,15 @@ def convolved(
     dims.with_rank(x.dims, 4, "The input of a convolution, [batch, height, width, channels],")
     steps, gaps = pair(strides, "strides"), pair(rate, "dilation_rate")
     require(steps == (1, 1) or gaps == (1, 1), "A convolution can have strides or a dilation rate, but not both.")
+    again = kernel.made is not None
     w = kernel.variable(x, [*pair(window, "kernel_size"), size_of_axis(x, -1), int(filters)])
     b = bias and bias.variable(x, [int(filters)])
-    with counted_as("conv2d_layer", gaps, padding):
+    with counted_as("conv2d_layer", gaps, padding.upper() == "SAME", again):
         y = nn.conv2d(x, w, [1, *steps, 1], padding.upper(), dilations=[1, *gaps, 1])
     return y if b is None else nn.bias_add(y, b)
 
 
-def _activated(y: Tensor, activation: Activation, regularizer: Regularizer) -> Tensor:
+def activated(y: Tensor, activation: Activation, regularizer: Regularizer) -> Tensor:
     if isinstance(activation, str):
         activation = None if activation == "linear" else getattr(nn, activation)
     y = activation(y) if callable(activation) else y
@@ -73,7 +76,46 @@ def dense(
     kernel = Weight("kernel", kernel_initializer, kernel_regularizer, kernel_constraint, trainable)
     bias = Weight("bias", bias_initializer, bias_regularizer, bias_constraint, trainable) if use_bias else None
     with layer_scope(inputs, name, "dense", reuse) as x:
-        return _activated(affine(x, units, kernel, bias), activation, activity_regularizer)
+        return activated(affine(x, units, kernel, bias), activation, activity_regularizer)
+
+
+def conv1d(
+    inputs: TensorLike,
+    filters: int,
+    kernel_size: Any,
+    strides: Any = 1,
+    padding: str = "valid",
+    data_format: str = "channels_last",
+    dilation_rate: Any = 1,
+    activation: Activation = None,
+    use_bias: bool = True,
+    kernel_initializer: Any = None,
+    bias_initializer: Any = ZEROS,
+    kernel_regularizer: Regularizer = None,
+    bias_regularizer: Regularizer = None,
+    activity_regularizer: Regularizer = None,
+    kernel_constraint: Any = None,
+    bias_constraint: Any = None,
+    trainable: bool = True,
+    name: str | None = None,
+    reuse: Any = None,
+) -> Tensor:
+    """A convolution along sequences. With "causal" padding, no step sees a later one."""
+    check_layout(data_format)
+    kernel = Weight("kernel", kernel_initializer, kernel_regularizer, kernel_constraint, trainable)
+    bias = Weight("bias", bias_initializer, bias_regularizer, bias_constraint, trainable) if use_bias else None
+    taps, step = along_width(kernel_size, "kernel_size")[1], along_width(strides, "strides")[1]
+    gap, padding = along_width(dilation_rate, "dilation_rate")[1], padding.upper()
+    require(step == 1 or gap == 1, "A convolution can have strides or a dilation rate, but not both.")
+    with layer_scope(inputs, name, "conv1d", reuse) as x:
+        _, steps, _ = dims.with_rank(x.dims, 3, "The input of a convolution, [batch, steps, channels],")
+        w = kernel.variable(x, [taps, size_of_axis(x, -1), int(filters)])
+        b = bias and bias.variable(x, [int(filters)])
+        if padding == "CAUSAL":
+            x, padding = pad(x, [[0, 0], [gap * (taps - 1), 0], [0, 0]]), "VALID"
+        with counted_as("conv1d_layer", gap, padding, steps):
+            y = nn.conv1d(x, w, step, padding, dilations=gap)
+        return activated(y if b is None else nn.bias_add(y, b), activation, activity_regularizer)
 
 
 def conv2d(
@@ -103,7 +145,7 @@ def conv2d(
     bias = Weight("bias", bias_initializer, bias_regularizer, bias_constraint, trainable) if use_bias else None
     with layer_scope(inputs, name, "conv2d", reuse) as x:
         y = convolved(x, filters, kernel_size, strides, padding, dilation_rate, kernel, bias)
-        return _activated(y, activation, activity_regularizer)
+        return activated(y, activation, activity_regularizer)
 
 
 def conv2d_transpose(
@@ -143,4 +185,4 @@ def conv2d_transpose(
             ]
             output_shape = stack([sizes[0] if batch is None else batch, *grown, int(filters)])
             y = nn.conv2d_transpose(x, w, output_shape, [1, *steps, 1], padding.upper())
-        return _activated(y if b is None else nn.bias_add(y, b), activation, activity_regularizer)
+        return activated(y if b is None else nn.bias_add(y, b), activation, activity_regularizer)

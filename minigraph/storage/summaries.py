@@ -113,6 +113,14 @@ def _png(pixels: NDArray[np.uint8]) -> bytes:
     return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
 
 
+def text(tag: Array, strings: Array, metadata: Array) -> Array:
+    summary = Summary()
+    shape = {"dim": [{"size": size} for size in strings.shape]}
+    tensor = {"dtype": "DT_STRING", "tensor_shape": shape, "string_val": strings.ravel().tolist()}
+    summary.value.add(tag=tag.item(), tensor=tensor).metadata.ParseFromString(metadata.item())
+    return _serialized(summary)
+
+
 def merge(*summaries: Array) -> Array:
     merged = b"".join(
         [summary for array in summaries for summary in array.flat]
@@ -141,5 +149,6 @@ def _summary_op(type: str, kernel: Any, inputs: dict[str, Kind]) -> OpDef:
 SCALAR = _summary_op("ScalarSummary", scalar, {"tags": _STRING, "values": NUMBER})
 HISTOGRAM = _summary_op("HistogramSummary", histogram, {"tag": _STRING, "values": NUMBER})
 IMAGE = _summary_op("ImageSummary", image, {"tag": _STRING, "tensor": _PIXEL})
+TEXT = _summary_op("TensorSummaryV2", text, dict.fromkeys(["tag", "tensor", "serialized_summary_metadata"], _STRING))
 MERGE = _summary_op("MergeSummary", merge, {"*inputs": _STRING})
-OPS.update({definition.type: definition for definition in (SCALAR, HISTOGRAM, IMAGE, MERGE)})
+OPS.update({definition.type: definition for definition in (SCALAR, HISTOGRAM, IMAGE, TEXT, MERGE)})

@@ -21,7 +21,9 @@ from minigraph.core.ops.state import Cell, Write, reference
 from minigraph.core.run.failures import wrong_shape
 from minigraph.core.run.session import Session
 from minigraph.core.run.transfers import exhaust, store
+from minigraph.ops.array.indexed_slices import IndexedSlices
 from minigraph.ops.array.slicing import STRIDED_SLICE
+from minigraph.ops.effects import writes
 from minigraph.ops.effects.writes import assign_slice, is_variable_initialized
 
 
@@ -82,11 +84,26 @@ class Variable(variable.Variable):
         array = to_array(np.asarray(value, self.dtype.numpy), self.dtype.base_dtype)
         load_values(session_or_default(session), {self: array})
 
+    def scatter_update(self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None) -> Tensor:
+        return writes.scatter_update(self, *_rows_of(sparse_delta), name=name)
+
+    def scatter_add(self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None) -> Tensor:
+        return writes.scatter_add(self, *_rows_of(sparse_delta), name=name)
+
+    def scatter_sub(self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None) -> Tensor:
+        return writes.scatter_sub(self, *_rows_of(sparse_delta), name=name)
+
     def __getitem__(self, key: Any) -> Tensor:
         part = super().__getitem__(key)
         if part.op.definition is STRIDED_SLICE:
             vars(part)["assign"] = partial(assign_slice, self, part.op)
         return part
+
+
+def _rows_of(delta: IndexedSlices) -> tuple[Tensor, Tensor]:
+    if not isinstance(delta, IndexedSlices):
+        raise TypeError(f"sparse_delta must be a tf.IndexedSlices(values, indices), not {delta!r}.")
+    return delta.indices, delta.values
 
 
 def variable_around(

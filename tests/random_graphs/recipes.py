@@ -3,6 +3,7 @@
 A name in lower case is a function that is composed of other ops.
 """
 
+import itertools
 import math
 from dataclasses import replace
 
@@ -371,6 +372,15 @@ def scatter_nd(g):
     return f"tf.scatter_nd({indices}, {updates}, tf.cast({g.ints(shape)}, '{indices.dtype}'))"
 
 
+@recipe("SparseToDense")
+def sparse_to_dense(g):
+    shape = g.sizes(g.between(1, 3), least=1)
+    cells = list(itertools.product(*map(range, shape)))
+    chosen = sorted(g.random.sample(cells, min(g.size(1), len(cells))))
+    values = g.tensor(ANY, (len(chosen),))  # TensorFlow's gradient for a single value has the wrong shape
+    return f"tf.sparse_to_dense({g.ints(chosen)}, {g.ints(shape)}, {values}, {g.like(values, ())})"
+
+
 @recipe("UnsortedSegmentSum")
 def segment_sum(g):
     x, count = g.tensor(NUMBER), g.size()
@@ -471,6 +481,12 @@ RECIPES.update(
     Multinomial=lambda g: f"tf.multinomial({g.tensor(WIDE, ranks=[2])}, {g.ints(g.size())}, {seed(g)})",
     dropout=lambda g: f"tf.nn.dropout({g.tensor(WIDE)}, rate=0.25, {seed(g)})",
 )
+
+
+@recipe(LogUniformCandidateSampler="log_uniform", UniformCandidateSampler="uniform")
+def candidates(g, kind):
+    true = g.indices((g.size(), 2), 6, ["int64"])
+    return f"list(tf.nn.{kind}_candidate_sampler({true}, 2, {g.size(1)}, {g.chance(50)}, 6, {seed(g)}))"
 
 
 # Variables
@@ -758,5 +774,6 @@ RECIPES.update(
     ScalarSummary=lambda g: f"tf.equal(tf.summary.scalar('s', {g.tensor(NUMBER, ())}), '')",
     HistogramSummary=lambda g: f"tf.equal(tf.summary.histogram('h', {g.tensor(NUMBER)}), '')",
     ImageSummary=lambda g: f"tf.equal(tf.summary.image('i', {g.tensor(FLOAT, (2, 3, 2, g.choice([1, 3, 4])))}), '')",
+    TensorSummaryV2=lambda g: f"tf.equal(tf.summary.text('t', {g.tensor(['string'])}), '')",
     MergeSummary=lambda g: f"tf.equal(tf.summary.merge([tf.summary.scalar('s', {g.tensor(NUMBER, ())})]), '')",
 )

@@ -38,6 +38,9 @@ _ELSEWHERE = {
     "minigraph.train": "python.training.optimizer python.training.saver python.pywrap_tensorflow "
     "python.framework.graph_io",
     "minigraph.variables.averages": "python.training.moving_averages",
+    "minigraph.app": "python.platform.app",
+    "minigraph.flags": "python.platform.flags",
+    "minigraph.layers": "python.layers.core python.layers.convolutional",
     "minigraph.gfile": "python.platform.gfile",
     "minigraph.logging": "python.platform.tf_logging",
     "minigraph.contrib.layers": "contrib.layers.python.layers.layers contrib.layers.python.layers.initializers "

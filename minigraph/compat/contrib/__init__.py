@@ -5,4 +5,4 @@ from minigraph.namespace import publish
 
 __all__ = ["framework", "layers", "legacy_seq2seq", "rnn", "seq2seq"]
 
-publish(__name__)
+publish(__name__, {__name__: ["tensorboard"]})

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from minigraph import layers, nn
+from minigraph.compat.contrib.arguments import add_arg_scope
 from minigraph.compat.contrib.initializers import xavier_initializer
 from minigraph.core.graph.build import convert_to_tensor
 from minigraph.core.graph.collections import GraphKeys
@@ -47,6 +48,7 @@ def _finished(
     return y
 
 
+@add_arg_scope
 def fully_connected(
     inputs: TensorLike,
     num_outputs: int,
@@ -74,6 +76,7 @@ def fully_connected(
 linear = partial(fully_connected, activation_fn=None)
 
 
+@add_arg_scope
 def conv2d(
     inputs: TensorLike,
     num_outputs: int,
@@ -105,6 +108,7 @@ def conv2d(
         return _finished(y, outputs_collections, activation_fn, normalizer_fn, normalizer_params)
 
 
+@add_arg_scope
 def max_pool2d(
     inputs: TensorLike,
     kernel_size: Any,
@@ -119,6 +123,7 @@ def max_pool2d(
         return _finished(pooled(nn.max_pool, inputs, kernel_size, stride, padding, data_format), outputs_collections)
 
 
+@add_arg_scope
 def avg_pool2d(
     inputs: TensorLike,
     kernel_size: Any,
@@ -133,12 +138,14 @@ def avg_pool2d(
         return _finished(pooled(nn.avg_pool, inputs, kernel_size, stride, padding, data_format), outputs_collections)
 
 
+@add_arg_scope
 def flatten(inputs: TensorLike, outputs_collections: Any = None, scope: str | None = None) -> Tensor:
     """Each example of the batch as one row."""
     with name_scope(scope, "Flatten", [inputs]):
         return _finished(layers.flatten(convert_to_tensor(inputs)), outputs_collections)
 
 
+@add_arg_scope
 def dropout(
     inputs: TensorLike,
     keep_prob: TensorLike = 0.5,
@@ -154,6 +161,7 @@ def dropout(
         return _finished(dropped(x, 1 - keep_prob, noise_shape, seed, is_training), outputs_collections)
 
 
+@add_arg_scope
 def batch_norm(
     inputs: TensorLike,
     decay: TensorLike = 0.999,

@@ -39,7 +39,11 @@ NODES: dict[str, int | Callable[..., int]] = {
     "zero_fraction": lambda x: 32 if x.dims is None else 26,
     "checked_weights": lambda static: 5 if static else 63,
     "without_extra_axis": 10,
-    "conv2d_layer": lambda gaps, padding: 2 if gaps == (1, 1) else 12 + (padding.upper() == "SAME"),
+    "sampled_logits": lambda x, columns, remove_hits: 80 + _nodes_of_zeros(x, columns) + 21 * bool(remove_hits),
+    "nce_loss": lambda x, columns: 21 + _nodes_of_zeros(x, columns),
+    "conv1d_layer": lambda gap, padding, steps: 7 if gap == 1 else (17 if steps else 61) + (padding == "SAME"),
+    # A layer object that is called again has some of its constants already.
+    "conv2d_layer": lambda gaps, same, again: 2 - again if gaps == (1, 1) else 11 - same if again else 12 + same,
     "conv2d_transpose_layer": lambda valid: 28 if valid else 24,
     "dropout_layer_result": 0,  # it stands for the cond's Merge, which is counted already
     "flatten": lambda batch: 2 if batch else 8,
@@ -80,6 +84,11 @@ NODES: dict[str, int | Callable[..., int]] = {
     ),
     "separate_outputs": lambda op: -len(op.outputs),  # these Identity ops are ours alone
 }
+
+
+def _nodes_of_zeros(x: Operand, columns: int) -> int:
+    """Zeros with a row for each of x's are one node, or a Fill and its inputs if known to be 1000 or more."""
+    return 3 if x.dims and (x.dims[0] or 0) * columns >= 1000 else 1
 
 
 def _nodes_to_count(sizes: tuple[Any, ...]) -> int:

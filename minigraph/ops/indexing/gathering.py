@@ -122,7 +122,7 @@ def gather(
     return build(GATHER, params, indices, 0 if axis is None else axis, name=name)
 
 
-def _flat_places(indices: Array, sizes: tuple[int, ...]) -> Array:
+def flat_places(indices: Array, sizes: tuple[int, ...]) -> Array:
     """Each row of `indices` as one number, as if the axes that it indexes were one."""
     require(indices.ndim and indices.shape[-1] <= len(sizes))
     places = np.zeros(indices.shape[:-1], np.intp)
@@ -137,7 +137,7 @@ def _as_rows(x: Array, depth: int) -> Array:
 
 
 def taken_nd(params: Array, indices: Array) -> Array:
-    places = _flat_places(indices, params.shape)
+    places = flat_places(indices, params.shape)
     return _as_rows(params, indices.shape[-1]).take(places, 0)
 
 
@@ -175,7 +175,7 @@ def gather_nd(params: TensorLike, indices: TensorLike, name: str | None = None, 
 
 def scattered(indices: Array, updates: Array, shape: Array) -> Array:
     whole = np.zeros(shape.tolist(), updates.dtype)
-    places = _flat_places(indices, whole.shape)
+    places = flat_places(indices, whole.shape)
     require(updates.shape == places.shape + whole.shape[indices.shape[-1] :])
     add_rows(_as_rows(whole, indices.shape[-1]), places, updates)
     return whole

@@ -16,8 +16,10 @@ from minigraph.core.graph.dtypes import FLOAT, INDEX
 from minigraph.core.graph.graph import Operation, Tensor
 from minigraph.core.graph.opdef import Array, OpDef, Spec
 from minigraph.core.graph.operators import TensorLike
+from minigraph.core.graph.scopes import name_scope
 from minigraph.core.ops.rules import Gradients, require, static_shape
 from minigraph.core.ops.shapes import shape
+from minigraph.ops.array.shaping import expand_dims, squeeze
 from minigraph.ops.helpers.rules import either_spelling
 from minigraph.ops.helpers.summing import add_up
 from minigraph.ops.helpers.traits import FRESH
@@ -26,6 +28,7 @@ from minigraph.ops.nn.windows import (
     Ints,
     Padding,
     Slide,
+    along_width,
     any_padding,
     copy_pixels,
     named_padding,
@@ -233,6 +236,26 @@ def conv2d(
     w = either_spelling("filters", filters, "filter", filter)
     steps = {"strides": per_axis(strides, "strides"), "dilations": per_axis(dilations, "dilations")}
     return build(CONV2D, input, w, name=name, padding=any_padding(padding), **steps)
+
+
+def conv1d(
+    value: TensorLike = None,
+    filters: TensorLike = None,
+    stride: Any = None,
+    padding: Any = None,
+    use_cudnn_on_gpu: bool | None = None,
+    data_format: str | None = None,
+    name: str | None = None,
+    input: TensorLike = None,
+    dilations: Any = None,
+) -> Tensor:
+    """Slide a filter of shape (width, channels in, channels out) along sequences, seen as images one pixel high."""
+    require_channels_last({"NWC": "NHWC", "NCW": "NCHW"}.get(data_format or "NWC", data_format))
+    x = either_spelling("input", input, "value", value)
+    strides, gaps = along_width(stride, "stride"), along_width(dilations, "dilations")
+    with name_scope(name, "conv1d", [x, filters]) as scope:
+        y = conv2d(expand_dims(x, 1), expand_dims(filters, 0), strides, padding, dilations=gaps, name=scope)
+        return squeeze(y, [1])
 
 
 def conv2d_transpose(

@@ -102,6 +102,13 @@ def per_axis(value: Any, what: str, over_channels: bool = False) -> Ints:
     return sizes
 
 
+def along_width(value: Any, what: str) -> Ints:
+    """n, [n] or [1, n, 1], which is for a sequence, as the (height, width) for an image one pixel high."""
+    sizes = _whole_numbers(1 if value is None else value, what)
+    require(len(sizes) == 1 or (sizes[::2] == (1, 1) and len(sizes) == 3), f"{what} must be one number, not {value}.")
+    return 1, sizes[len(sizes) // 2]
+
+
 def named_padding(padding: Any) -> str:
     padding = padding.decode() if isinstance(padding, bytes) else padding
     if not isinstance(padding, str):

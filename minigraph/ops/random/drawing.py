@@ -9,7 +9,7 @@ import numpy as np
 from minigraph.core.graph import dims, dtypes
 from minigraph.core.graph.build import build, convert_to_tensor
 from minigraph.core.graph.dtypes import ANY, AXIS, FLOAT, INDEX, DType
-from minigraph.core.graph.graph import Operand, Tensor
+from minigraph.core.graph.graph import Graph, Operand, Tensor
 from minigraph.core.graph.opdef import Array, OpDef, Spec, not_differentiable
 from minigraph.core.graph.operators import TensorLike
 from minigraph.core.graph.resource import ResourceDef
@@ -26,15 +26,19 @@ from minigraph.ops.random.philox import BLOCKS_PER_VALUE, Stream, uniforms
 _LARGEST_SEED = 2**31 - 1
 
 
-def _draw(definition: OpDef, *inputs: TensorLike, seed: int | None, name: str | None = None, **attrs: Any) -> Tensor:
-    """Build a random op. Its two seeds are the graph's and its own, which defaults to the size of the graph."""
-    graph, seeds = graph_of(inputs), (0, 0)
+def op_seeds(graph: Graph, seed: int | None) -> dict[str, int]:
+    """A random op's two seeds are the graph's and its own, which defaults to the size of the graph."""
+    seeds = (0, 0)
     if graph.seed is not None or seed is not None:
         first = 87654321 if graph.seed is None else graph.seed
         second = node_count(graph) if seed is None else seed
         seeds = (int(first) % _LARGEST_SEED, int(second) % _LARGEST_SEED)
         seeds = (0, _LARGEST_SEED) if seeds == (0, 0) else seeds  # (0, 0) means unseeded
-    return build(definition, *inputs, name=name, seed=seeds[0], seed2=seeds[1], **attrs)
+    return {"seed": seeds[0], "seed2": seeds[1]}
+
+
+def _draw(definition: OpDef, *inputs: TensorLike, seed: int | None, name: str | None = None, **attrs: Any) -> Tensor:
+    return build(definition, *inputs, name=name, **op_seeds(graph_of(inputs), seed), **attrs)
 
 
 def _random_op(type: str, kernel: Callable[..., Array], infer: Any, formula: str, **inputs: dtypes.Kind) -> OpDef:

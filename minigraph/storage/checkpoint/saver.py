@@ -5,7 +5,7 @@ import numbers
 import os
 import time
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from minigraph.core.graph import dims, errors
@@ -43,6 +43,7 @@ __all__ = [
 ]
 
 VarList = Iterable[Variable] | Mapping[str, Variable]
+AFTER_SAVE: dict[Any, Callable[[str], None]] = {}  # each is given the prefix, as the Projector needs
 
 
 class _Saved(NamedTuple):
@@ -176,6 +177,8 @@ class Saver:
                 folder.remove(location, meta_graph_suffix)
             if write_state and self._max_to_keep:
                 self._recent, self._next_keeper_time = kept, next_keeper_time
+        for listener in list(AFTER_SAVE.values()):
+            listener(prefix)
         return prefix
 
     def as_saver_def(self) -> Any:

@@ -11,7 +11,7 @@ from typing import Any
 
 from minigraph.control_flow import slices, tensor_array
 from minigraph.core.graph.build import build, build_op
-from minigraph.core.graph.dtypes import DType, int32, int64
+from minigraph.core.graph.dtypes import DType, int32, int64, string
 from minigraph.core.graph.graph import Tensor
 from minigraph.core.ops import state
 from minigraph.core.ops.basic import PLACEHOLDER, identity
@@ -26,7 +26,7 @@ from minigraph.ops.math.matmul import BATCH_MATMUL
 from minigraph.ops.nn import activations, composed, statistics
 from minigraph.ops.random.drawing import UNIFORM_INT
 from minigraph.ops.registry import OPS
-from minigraph.storage import summaries  # noqa: F401, it adds its ops to the registry
+from minigraph.storage import summaries  # it adds its ops to the registry
 from minigraph.storage.graphdef import incoming, outgoing
 from minigraph.storage.graphdef.tensors import Elements, Shape
 
@@ -142,6 +142,7 @@ rows("GatherV2", types={"Tparams": 0, "Tindices": 1, "Taxis": 2}, fixed={"batch_
 rows("Gather", types={"Tparams": 0, "Tindices": 1}, idle={"validate_indices": True}, read=gathering.gather)
 rows("GatherNd", types={"Tparams": 0, "Tindices": 1})
 rows("ScatterNd", types={"T": 1, "Tindices": 0})
+rows("SparseToDense", types={"T": 2, "Tindices": 0}, attrs={"validate_indices": True})
 rows("Unique", attrs={"out_idx": int32})
 rows("UnsortedSegmentSum", types=_ROWS | {"Tnumsegments": 2})
 rows("SegmentSum", types=_ROWS, read=lookup.segment_sum)
@@ -225,6 +226,13 @@ for _name in ("Conv2D", "Conv2DBackpropInput", "Conv2DBackpropFilter"):
 
 # Random numbers and effects
 
+
+def _text_summary(tag: Tensor, tensor: Tensor, metadata: Tensor) -> Tensor:
+    if tensor.dtype is not string:
+        raise NotImplementedError("of numbers")
+    return build(summaries.TEXT, tag, tensor, metadata)
+
+
 _SEEDS = {"seed": 0, "seed2": 0}
 rows("RandomUniform RandomStandardNormal TruncatedNormal", attrs=_SEEDS | {"dtype": DType})
 rows(
@@ -236,6 +244,11 @@ rows(
 )
 rows("RandomShuffle", attrs=_SEEDS)
 rows("Multinomial", attrs=_SEEDS | {"output_dtype": int64})
+rows(
+    "LogUniformCandidateSampler UniformCandidateSampler",
+    types={},
+    attrs=_SEEDS | {"num_true": int, "num_sampled": int, "unique": bool, "range_max": int},
+)
 rows("Assert", types={"T": slice(1, None)}, attrs={"summarize": 3})
 rows("Print", types={"T": 0, "U": slice(1, None)}, attrs={"message": "", "first_n": -1, "summarize": 3})
 rows("CheckNumerics", attrs={"message": str})
@@ -247,6 +260,7 @@ rows(
     write=lambda op, *inputs: {"Tout": op.attrs["Tout"], "token": "not saved"},
 )
 rows("ScalarSummary HistogramSummary", types={"T": 1})
+rows("TensorSummaryV2", types={"T": 1}, read=_text_summary)
 rows("ImageSummary", types={"T": 1}, attrs={"max_images": 3}, idle={"bad_color": None})
 
 # TensorFlow's gradient ops

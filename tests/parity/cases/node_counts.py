@@ -90,6 +90,20 @@ def layers(tf):
     )
 
 
+def words_and_sequences(tf):
+    weights, biases, few, many, known, unknown = _fed(tf, [9, 3], [9], [None, 3], [220, 3], [2, 9, 3], [2, None, 3])
+    labels, sides = tf.placeholder(tf.int32, [None, 1]), ("same", "valid", "causal")
+    objects = [tf.layers.Conv2D(2, 2, padding=side, dilation_rate=gap) for gap in (1, 2) for side in sides[:2]]
+    return _after_each(
+        tf,
+        lambda: [tf.nn.nce_loss(weights, biases, labels, x, count, 9) for x in (few, many) for count in (4, 5)],
+        lambda: [tf.nn.sampled_softmax_loss(weights, biases, labels, x, 5, 9) for x in (few, many)],
+        *[lambda layer=layer: layer(layer(tf.ones([1, 9, 9, 2]))) for layer in objects],
+        lambda: tf.layers.conv1d(known, 2, 3),
+        lambda: [tf.layers.conv1d(x, 2, 3, 1, side, dilation_rate=2) for x in (known, unknown) for side in sides],
+    )
+
+
 def savers_and_averages(tf):
     variables = [tf.Variable(1.0), tf.Variable([2.0])]
     return _after_each(
