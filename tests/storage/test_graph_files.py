@@ -61,6 +61,15 @@ def test_our_own_files_come_back_and_hold_none_of_our_own_ops(name, tmp_path):
         }
 
 
+@pytest.mark.parametrize("axis", [0, 1, -3])
+def test_a_cross_entropy_along_any_axis_comes_back(axis):
+    logits, labels = np.random.RandomState(0).rand(2, 2, 3, 4)
+    with tf.Graph().as_default() as graph:
+        loss = tf.nn.softmax_cross_entropy_with_logits_v2(labels, logits, axis)
+        (copy,) = tf.import_graph_def(graph.as_graph_def(), return_elements=[loss.name])
+        np.testing.assert_allclose(*tf.Session().run([copy, loss]))
+
+
 def test_random_graphs_come_back():
     sources = [write(Random(seed), Style(), None) for seed in range(120)]
     written = [sides.outcome(sides.write_graph, tf, source) for source in sources if "py_func" not in source]

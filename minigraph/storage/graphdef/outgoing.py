@@ -16,7 +16,7 @@ from minigraph.core.ops.shapes import rank, reshape, shape
 from minigraph.ops.array import creation
 from minigraph.ops.array.basic import cast
 from minigraph.ops.array.joining import concat, split, stack
-from minigraph.ops.array.shaping import size, transpose
+from minigraph.ops.array.shaping import expand_dims, size, squeeze, transpose
 from minigraph.ops.array.slicing import MASKS
 from minigraph.ops.indexing.gathering import gather, unsorted_segment_sum
 from minigraph.ops.indexing.tiling import pad
@@ -137,12 +137,15 @@ def cross_entropy(op: Operation, logits: Tensor, labels: Tensor) -> Any:
         return {}
     if (len(ranks) == 1 and None not in ranks) or not _is_last(axis, logits):
         labels = broadcast_to(labels, shape(logits))
-    logits, labels = _swapped(logits, axis), _swapped(labels, axis)
+    is_last, logits, labels = _is_last(axis, logits), _swapped(logits, axis), _swapped(labels, axis)
     rows = [_as_rows(logits), _as_rows(labels)]
     for matrix in rows:
         matrix.set_shape([None, None])
     loss, error = build_op(op.definition, rows, None, {"axis": -1}).outputs
-    return [reshape(loss, shape(logits)[:-1]), _swapped(reshape(error, shape(logits)), axis)]
+    loss = reshape(loss, shape(logits)[:-1])
+    if not is_last:  # the axis that was last goes back there
+        loss = squeeze(_swapped(expand_dims(loss, -1), axis), [axis])
+    return [loss, _swapped(reshape(error, shape(logits)), axis)]
 
 
 def sparse_cross_entropy(op: Operation, logits: Tensor, labels: Tensor) -> Any:
