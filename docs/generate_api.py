@@ -31,6 +31,9 @@ def page() -> str:
     for name in _names(minigraph):
         by_letter.setdefault(name[0].upper(), []).append(name)
     modules = {name: getattr(minigraph, name) for name in NAMESPACES.split()}
+    modules |= {"data": minigraph.data, "data.experimental": minigraph.data.experimental}
+    modules |= {"io": minigraph.io, "io.gfile": minigraph.io.gfile, "python_io": minigraph.python_io}
+    modules["contrib.data"] = minigraph.contrib.data
     modules["contrib.layers"] = minigraph.contrib.layers
     lines = [INTRODUCTION, "## tf\n", "| Initial | Names |", "|---|---|"]
     lines += [_row(letter, names) for letter, names in sorted(by_letter.items())]

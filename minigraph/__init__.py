@@ -119,15 +119,20 @@ from minigraph.variables.variable import Variable
 
 if TYPE_CHECKING:  # these are heavy, so at run time they load on first use
     from minigraph import app
+    from minigraph import data
     from minigraph import debug
     from minigraph import flags
     from minigraph import gfile
     from minigraph import graph_util
+    from minigraph import io
     from minigraph import logging
+    from minigraph import python_io
     from minigraph import summary
     from minigraph import train
     from minigraph.compat import contrib
     from minigraph.compat.v0.summaries import *  # noqa: F403
+    from minigraph.data.decoding import decode_csv, decode_raw, read_file, string_to_number
+    from minigraph.data.examples import FixedLenFeature, parse_example, parse_single_example
     from minigraph.graph_util import import_graph_def
     from minigraph.storage.protos import AttrValue, GraphDef, MetaGraphDef, NodeDef
     from minigraph.summary import Event, HistogramProto, Summary
@@ -136,49 +141,54 @@ __version__ = "0.1.0"
 newaxis = None
 
 __all__ = [
-    "AUTO_REUSE", "Assert", "AttrValue", "ConfigProto", "DType", "Dimension", "Event", "GPUOptions", "Graph",
-    "GraphDef", "GraphKeys", "GraphOptions", "HistogramProto", "IndexedSlices", "InteractiveSession", "MetaGraphDef",
-    "NodeDef", "OpDef", "OpError", "Operation", "OptimizerOptions", "Print", "RegisterGradient", "RunMetadata",
-    "RunOptions", "Session", "Spec", "Summary", "Tensor", "TensorArray", "TensorShape", "Variable", "VariableScope",
-    "abs", "accumulate_n", "acos", "add", "add_n", "add_to_collection", "add_to_collections", "app", "arg_max",
-    "arg_min", "argmax", "argmin", "argsort", "as_dtype", "asin", "assert_equal", "assert_greater",
+    "AUTO_REUSE", "Assert", "AttrValue", "ConfigProto", "DType", "Dimension", "Event", "FixedLenFeature", "GPUOptions",
+    "Graph", "GraphDef", "GraphKeys", "GraphOptions", "HistogramProto", "IndexedSlices", "InteractiveSession",
+    "MetaGraphDef", "NodeDef", "OpDef", "OpError", "Operation", "OptimizerOptions", "Print", "RegisterGradient",
+    "RunMetadata", "RunOptions", "Session", "Spec", "Summary", "Tensor", "TensorArray", "TensorShape", "Variable",
+    "VariableScope", "abs", "accumulate_n", "acos", "add", "add_n", "add_to_collection", "add_to_collections", "app",
+    "arg_max", "arg_min", "argmax", "argmin", "argsort", "as_dtype", "asin", "assert_equal", "assert_greater",
     "assert_greater_equal", "assert_less", "assert_less_equal", "assert_none_equal", "assign", "assign_add",
     "assign_sub", "atan", "bool", "boolean_mask", "broadcast_static_shape", "broadcast_to", "build", "case", "cast",
     "ceil", "check_numerics", "cholesky", "cholesky_solve", "clip_by_global_norm", "clip_by_norm", "clip_by_value",
     "compat", "concat", "cond", "confusion_matrix", "constant", "constant_initializer", "contrib",
     "control_dependencies", "convert_to_tensor", "cos", "cosh", "count_nonzero", "cross", "cumprod", "cumsum",
-    "custom_gradient", "debug", "debugging", "device", "diag", "diag_part", "disable_eager_execution",
-    "disable_resource_variables", "disable_v2_behavior", "div", "div_no_nan", "divide", "dtypes", "dynamic_partition",
-    "einsum", "equal", "errors", "executing_eagerly", "exp", "expand_dims", "expm1", "eye", "fill", "flags", "float16",
-    "float32", "float64", "floor", "floor_div", "floordiv", "foldl", "foldr", "gather", "gather_nd", "get_collection",
-    "get_collection_ref", "get_default_graph", "get_default_session", "get_variable", "get_variable_scope", "gfile",
-    "global_norm", "global_variables", "global_variables_initializer", "glorot_normal_initializer",
-    "glorot_uniform_initializer", "gradients", "graph_util", "greater", "greater_equal", "group", "hessians",
-    "identity", "identity_n", "import_graph_def", "initializers", "int16", "int32", "int64", "int8",
-    "invert_permutation", "is_finite", "is_inf", "is_nan", "is_tensor", "is_variable_initialized", "layers", "less",
-    "less_equal", "linalg", "linspace", "local_variables", "local_variables_initializer", "log", "log1p", "log_sigmoid",
-    "logging", "logical_and", "logical_not", "logical_or", "logical_xor", "losses", "map_fn", "math", "matmul",
-    "matrix_band_part", "matrix_determinant", "matrix_diag", "matrix_diag_part", "matrix_inverse", "matrix_set_diag",
-    "matrix_solve", "matrix_transpose", "matrix_triangular_solve", "maximum", "meshgrid", "metrics", "minimum", "mod",
-    "model_variables", "moving_average_variables", "multinomial", "multiply", "name_scope", "negative", "nest",
-    "newaxis", "nn", "no_op", "norm", "not_differentiable", "not_equal", "one_hot", "ones", "ones_initializer",
-    "ones_like", "orthogonal_initializer", "pad", "placeholder", "placeholder_with_default", "pow", "py_func", "random",
-    "random_normal", "random_normal_initializer", "random_shuffle", "random_uniform", "random_uniform_initializer",
-    "range", "rank", "realdiv", "reciprocal", "reduce_all", "reduce_any", "reduce_logsumexp", "reduce_max",
-    "reduce_mean", "reduce_min", "reduce_prod", "reduce_sum", "report_uninitialized_variables", "reset_default_graph",
-    "reshape", "reverse", "reverse_sequence", "round", "rsqrt", "scalar_mul", "scan", "scatter_add", "scatter_nd",
-    "scatter_sub", "scatter_update", "segment_mean", "segment_sum", "self_adjoint_eig", "self_adjoint_eigvals",
-    "sequence_mask", "set_random_seed", "shape", "sigmoid", "sign", "sin", "sinh", "size", "slice", "sort",
-    "sparse_to_dense", "split", "sqrt", "square", "squared_difference", "squeeze", "stack", "stop_gradient",
-    "strided_slice", "string", "subtract", "summary", "svd", "tables_initializer", "tan", "tanh", "tensordot", "test",
-    "tile", "to_double", "to_float", "to_int32", "to_int64", "trace", "train", "trainable_variables", "transpose",
-    "truediv", "truncated_normal", "truncated_normal_initializer", "truncatediv", "tuple", "uint16", "uint8", "unique",
+    "custom_gradient", "data", "debug", "debugging", "decode_csv", "decode_raw", "device", "diag", "diag_part",
+    "disable_eager_execution", "disable_resource_variables", "disable_v2_behavior", "div", "div_no_nan", "divide",
+    "dtypes", "dynamic_partition", "einsum", "equal", "errors", "executing_eagerly", "exp", "expand_dims", "expm1",
+    "eye", "fill", "flags", "float16", "float32", "float64", "floor", "floor_div", "floordiv", "foldl", "foldr",
+    "gather", "gather_nd", "get_collection", "get_collection_ref", "get_default_graph", "get_default_session",
+    "get_variable", "get_variable_scope", "gfile", "global_norm", "global_variables", "global_variables_initializer",
+    "glorot_normal_initializer", "glorot_uniform_initializer", "gradients", "graph_util", "greater", "greater_equal",
+    "group", "hessians", "identity", "identity_n", "import_graph_def", "initializers", "int16", "int32", "int64",
+    "int8", "invert_permutation", "io", "is_finite", "is_inf", "is_nan", "is_tensor", "is_variable_initialized",
+    "layers", "less", "less_equal", "linalg", "linspace", "local_variables", "local_variables_initializer", "log",
+    "log1p", "log_sigmoid", "logging", "logical_and", "logical_not", "logical_or", "logical_xor", "losses", "map_fn",
+    "math", "matmul", "matrix_band_part", "matrix_determinant", "matrix_diag", "matrix_diag_part", "matrix_inverse",
+    "matrix_set_diag", "matrix_solve", "matrix_transpose", "matrix_triangular_solve", "maximum", "meshgrid", "metrics",
+    "minimum", "mod", "model_variables", "moving_average_variables", "multinomial", "multiply", "name_scope",
+    "negative", "nest", "newaxis", "nn", "no_op", "norm", "not_differentiable", "not_equal", "one_hot", "ones",
+    "ones_initializer", "ones_like", "orthogonal_initializer", "pad", "parse_example", "parse_single_example",
+    "placeholder", "placeholder_with_default", "pow", "py_func", "python_io", "random", "random_normal",
+    "random_normal_initializer", "random_shuffle", "random_uniform", "random_uniform_initializer", "range", "rank",
+    "read_file", "realdiv", "reciprocal", "reduce_all", "reduce_any", "reduce_logsumexp", "reduce_max", "reduce_mean",
+    "reduce_min", "reduce_prod", "reduce_sum", "report_uninitialized_variables", "reset_default_graph", "reshape",
+    "reverse", "reverse_sequence", "round", "rsqrt", "scalar_mul", "scan", "scatter_add", "scatter_nd", "scatter_sub",
+    "scatter_update", "segment_mean", "segment_sum", "self_adjoint_eig", "self_adjoint_eigvals", "sequence_mask",
+    "set_random_seed", "shape", "sigmoid", "sign", "sin", "sinh", "size", "slice", "sort", "sparse_to_dense", "split",
+    "sqrt", "square", "squared_difference", "squeeze", "stack", "stop_gradient", "strided_slice", "string",
+    "string_to_number", "subtract", "summary", "svd", "tables_initializer", "tan", "tanh", "tensordot", "test", "tile",
+    "to_double", "to_float", "to_int32", "to_int64", "trace", "train", "trainable_variables", "transpose", "truediv",
+    "truncated_normal", "truncated_normal_initializer", "truncatediv", "tuple", "uint16", "uint8", "unique",
     "unsorted_segment_mean", "unsorted_segment_sum", "unstack", "variable_scope", "variables_initializer",
     "variance_scaling_initializer", "where", "where_v2", "while_loop", "zeros", "zeros_initializer", "zeros_like",
 ]
 
 publish(__name__, {
-    "minigraph": ["app", "debug", "flags", "gfile", "graph_util", "logging", "summary", "train"],
+    "minigraph": [
+        "app", "data", "debug", "flags", "gfile", "graph_util", "io", "logging", "python_io", "summary", "train",
+    ],
+    "minigraph.data.decoding": ["decode_csv", "decode_raw", "read_file", "string_to_number"],
+    "minigraph.data.examples": ["FixedLenFeature", "parse_example", "parse_single_example"],
     "minigraph.graph_util": ["import_graph_def"],
     "minigraph.storage.protos": ["AttrValue", "GraphDef", "MetaGraphDef", "NodeDef"],
     "minigraph.compat": ["contrib"],

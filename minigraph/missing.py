@@ -18,14 +18,14 @@ _DEBUG = "Run the script with `minigraph debug`, or use minigraph.debug."
 _ADVICE = {
     _RNN: "nn.raw_rnn contrib.cudnn_rnn contrib.rnn.LSTMBlockCell contrib.rnn.LayerNormBasicLSTMCell "
     "contrib.seq2seq.dynamic_decode contrib.seq2seq.BasicDecoder contrib.legacy_seq2seq.embedding_attention_seq2seq",
-    _INPUT: "data contrib.data python_io queue FIFOQueue RandomShuffleQueue TextLineReader TFRecordReader "
-    "WholeFileReader FixedLengthRecordReader decode_csv decode_raw parse_single_example train.batch "
+    _INPUT: "queue FIFOQueue RandomShuffleQueue TextLineReader TFRecordReader "
+    "WholeFileReader FixedLengthRecordReader train.batch "
     "train.shuffle_batch train.string_input_producer train.slice_input_producer train.Coordinator train.QueueRunner "
-    "train.start_queue_runners train.Example",
+    "train.start_queue_runners",
     _MODELS: "keras estimator feature_column contrib.keras contrib.slim python.keras contrib.learn.Estimator "
     "contrib.learn.DNNClassifier contrib.learn.DNNRegressor contrib.learn.LinearClassifier "
     "contrib.learn.LinearRegressor",
-    _IMAGES: "image",
+    _IMAGES: "image io.decode_image io.decode_jpeg io.decode_png",
     _SPARSE: "sparse SparseTensor SparseTensorValue sparse_placeholder sparse_tensor_to_dense "
     "sparse_tensor_dense_matmul",
     _SAVED_MODEL: "saved_model python.saved_model",
@@ -39,7 +39,13 @@ _ADVICE = {
     "Make a table with tf.get_variable, and use tf.nn.embedding_lookup.": "contrib.layers.embed_sequence",
     _DEBUG: "python.debug add_check_numerics_ops",
     "Use tf.Print, or fetch the tensor and print its value.": "print",
-    "Use open, os and pathlib.": "io read_file",
+    "Use tf.data.TextLineDataset with tf.decode_csv.": "data.experimental.make_csv_dataset contrib.data.CsvDataset "
+    "data.experimental.CsvDataset contrib.data.make_csv_dataset",
+    "Use flat_map, which reads one dataset after another.": "data.Dataset.interleave contrib.data.parallel_interleave "
+    "data.experimental.parallel_interleave",
+    "Pad to one length, and use tf.FixedLenFeature.": "VarLenFeature io.VarLenFeature FixedLenSequenceFeature "
+    "io.FixedLenSequenceFeature train.SequenceExample train.FeatureList train.FeatureLists "
+    "parse_single_sequence_example io.parse_single_sequence_example",
     "Use tf.train.AdamOptimizer, or subclass tf.train.Optimizer.": "train.FtrlOptimizer contrib.opt",
     "The optimizers are in tf.train, such as tf.train.AdamOptimizer.": "optimizers",
 }

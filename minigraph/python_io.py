@@ -21,6 +21,7 @@ class TFRecordCompressionType:
 
 class TFRecordOptions:
     def __init__(self, compression_type: Any = None) -> None:
+        """TensorFlow's other options tune zlib, and minigraph does not have them."""
         self.compression_type = compression_type
 
 

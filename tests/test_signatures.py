@@ -13,6 +13,8 @@ TOOLS = runpy.run_path(str(Path(__file__).parent / "parity" / "signatures.py"))
 RECORDED = json.loads(TOOLS["RECORD"].read_bytes())
 
 NEVER_CALLED_BY_SCRIPTS = {"DType", "OpError", "Operation", "Tensor", "VariableScope", "Graph.as_graph_element"}
+NEVER_CALLED_BY_SCRIPTS |= {"data.Dataset", "data.Iterator", "contrib.data.Dataset", "contrib.data.Iterator"}
+FEWER_OPTIONS = {"io.TFRecordOptions", "python_io.TFRecordOptions"}  # Python refuses the ones that tune zlib
 OWN_DEFAULTS = {"synchronization", "aggregation", "unconnected_gradients"}  # TensorFlow's are enums
 
 IGNORED = {
@@ -21,6 +23,8 @@ IGNORED = {
     "synchronization use_cudnn_on_gpu use_resource",
     "scheduling, where a run here is deterministic and a write is immediate": "aggregation_method flush_secs "
     "gate_gradients max_queue options parallel_iterations restore_sequentially run_metadata stateful use_locking",
+    "reading ahead, where a dataset here makes each element on demand": "buffer_size num_parallel_batches",
+    "can only be tf.Tensor": "output_classes",
     "hints, or leave to do less than we do": "a_is_sparse b_is_sparse clear_after_read "
     "infer_shape optimize sorted stable",
     "unused by TensorFlow too": "expected_shape session shift validate_indices var",
@@ -33,7 +37,7 @@ HARMLESS = set(" ".join(IGNORED.values()).split())
 
 
 def ours():
-    for path in sorted(RECORDED.keys() - NEVER_CALLED_BY_SCRIPTS):
+    for path in sorted(RECORDED.keys() - NEVER_CALLED_BY_SCRIPTS - FEWER_OPTIONS):
         owner, _, name = path.rpartition(".")
         found = getattr(TOOLS["find"](tf, owner) if owner else tf, name, None)  # we lack some methods
         function = found.__init__ if inspect.isclass(found) else found

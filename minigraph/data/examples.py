@@ -17,6 +17,8 @@ from minigraph.core.ops.rules import require
 from minigraph.data.decoding import STRING
 from minigraph.data.files import place_of
 from minigraph.ops.helpers.composing import refuse
+from minigraph.ops.helpers.node_counts import count_extra
+from minigraph.ops.helpers.traits import OWN_FORM
 from minigraph.storage import protos
 
 _LISTS = {dtypes.float32.numpy: "float_list", dtypes.int64.numpy: "int64_list", dtypes.string.numpy: "bytes_list"}
@@ -72,7 +74,12 @@ def _feature_specs(serialized: Spec, *defaults: Spec, keys: list[str], shapes: l
 
 
 PARSE_EXAMPLE = OpDef(
-    "ParseExample", parsed_features, _feature_specs, not_differentiable, {"serialized": STRING, "*defaults": MIXED}
+    "ParseExample",
+    parsed_features,
+    _feature_specs,
+    not_differentiable,
+    {"serialized": STRING, "*defaults": MIXED},
+    traits=OWN_FORM,
 )
 
 
@@ -89,6 +96,7 @@ def _parse(serialized: TensorLike, features: Mapping[str, Any], name: str, rank:
         defaults = [convert_to_tensor([] if x.default_value is None else x.default_value, x.dtype) for x in wanted]
         attrs: dict[str, Any] = {"keys": keys, "shapes": [dims.as_dims(feature.shape) for feature in wanted]}
         outputs = build_op(PARSE_EXAMPLE, [records, *defaults], name, attrs).outputs
+    count_extra("parse_example", len(keys), sum(x.default_value is not None for x in wanted), rank)
     for output, shape in zip(outputs, attrs["shapes"]):
         output.set_shape([None] * rank + list(shape))
     return dict(zip(keys, outputs))

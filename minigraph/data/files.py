@@ -12,6 +12,7 @@ from itertools import islice
 from typing import Any
 
 from minigraph.core.graph import errors
+from minigraph.core.ops.rules import require
 from minigraph.storage import records
 from minigraph.storage.files import Path, failure
 
@@ -88,6 +89,7 @@ def fixed_length_records(
 ) -> Iterator[Record]:
     """Records start `hop_bytes` apart, or else end to end. Bytes left over are ignored, unless `exact`."""
     name = os.fsdecode(path)
+    require(record_bytes > 0 and min(header_bytes, footer_bytes) >= 0, "a record needs a byte, and no size is negative")
     with opened(name, compression) as file:
         end = file.seek(0, os.SEEK_END) - footer_bytes
         if exact and (spare := (end - header_bytes) % record_bytes):

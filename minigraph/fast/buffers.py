@@ -7,6 +7,7 @@ variable's value.
 import numpy as np
 
 from minigraph.core.graph import dims, dtypes
+from minigraph.core.graph.dtypes import string
 from minigraph.core.graph.opdef import Spec
 from minigraph.core.ops.broadcasting import may_be_stretched
 from minigraph.core.ops.matmul import MATMUL
@@ -37,7 +38,7 @@ def reuse_buffers(plan: FastPlan) -> None:
             continue
         # A result of rank 0 is a NumPy scalar, which cannot be written to.
         dead = [value for value in step.inputs if final_user.get(value) is step and value.dims]
-        if dead and step.definition in (COPY, EXPORT):
+        if dead and step.definition in (COPY, EXPORT) and dead[0].dtype is not string:  # see `export`
             needless_copies.add(step)
         elif _takes_out(step) and (out := next((value for value in dead if _could_hold_result(value, step)), None)):
             plan.out[step] = out

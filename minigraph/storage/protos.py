@@ -173,7 +173,7 @@ def _message_class(descriptor: Any) -> Any:
     # Let pickle find the class here. Left alone, it would look in protobuf's shared pool.
     made.__module__, made.__qualname__ = __name__, descriptor.full_name.removeprefix("tensorflow.")
     made.__reduce__ = lambda message: (made, (), message.__getstate__())
-    if descriptor.name in ("Event", "GraphDef", "NodeDef", "Summary"):
+    if descriptor.name in ("Event", "GraphDef", "NodeDef", "Summary", "Example", "Features", "Feature", "FloatList"):
         made.__str__ = made.__repr__ = _as_text
     return made
 
@@ -181,7 +181,7 @@ def _message_class(descriptor: Any) -> Any:
 def _as_text(message: Any) -> str:
     """Print as protobuf did for TensorFlow 1: attributes sorted, and 0.1 in float32 as 0.10000000149011612."""
     text = text_format.MessageToString(message, as_utf8=False)
-    floats = re.compile(r"^( *(?:f|float_val|simple_value): )(.+)$", re.MULTILINE)
+    floats = re.compile(r"^( *(?:f|float_val|simple_value): | *value: (?=[-\d]+[.e]))(.+)$", re.MULTILINE)
     return floats.sub(lambda line: f"{line[1]}{array('f', [float(line[2])])[0]}", text)
 
 

@@ -13,7 +13,7 @@ RECORD = Path(__file__).with_name("signatures.json")
 CLASSES = (
     "Graph Operation Session Tensor TensorShape Variable VariableScope summary.FileWriter train.Optimizer train.Saver"
 )
-CLASSES += " train.ExponentialMovingAverage"
+CLASSES += " train.ExponentialMovingAverage data.Dataset data.Iterator"
 
 
 def find(module, path):

@@ -29,7 +29,9 @@ _ELSEWHERE = {
     "python.ops.tensor_array_ops",
     "minigraph.graph_util": "python.framework.graph_util python.framework.importer",
     "minigraph.storage.protos": "core.framework.graph_pb2 core.framework.node_def_pb2 core.framework.attr_value_pb2 "
-    "core.protobuf.meta_graph_pb2 core.protobuf.saver_pb2",
+    "core.protobuf.meta_graph_pb2 core.protobuf.saver_pb2 core.example.example_pb2 core.example.feature_pb2",
+    "minigraph.data": "python.data.ops.dataset_ops python.data.ops.iterator_ops python.data.ops.readers",
+    "minigraph.python_io": "python.lib.io.tf_record python.lib.io.python_io",
     "minigraph.errors": "python.framework.errors python.framework.errors_impl",
     "minigraph.nn": "python.ops.nn python.ops.nn_ops python.ops.rnn",
     "minigraph.contrib.rnn": "python.ops.rnn_cell python.ops.rnn_cell_impl contrib.rnn.python.ops.core_rnn_cell",

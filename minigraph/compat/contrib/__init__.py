@@ -1,8 +1,13 @@
 """`tf.contrib`."""
 
+from typing import TYPE_CHECKING
+
 from minigraph.compat.contrib import framework, layers, legacy_seq2seq, rnn, seq2seq
 from minigraph.namespace import publish
 
-__all__ = ["framework", "layers", "legacy_seq2seq", "rnn", "seq2seq"]
+if TYPE_CHECKING:  # at run time it loads on first use
+    from minigraph.compat.contrib import data
 
-publish(__name__, {__name__: ["tensorboard"]})
+__all__ = ["data", "framework", "layers", "legacy_seq2seq", "rnn", "seq2seq"]
+
+publish(__name__, {__name__: ["data", "tensorboard"]})

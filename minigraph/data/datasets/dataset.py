@@ -19,7 +19,7 @@ from minigraph.data.files import checked_compression
 from minigraph.missing import missing
 from minigraph.ops.helpers.composing import refuse
 from minigraph.ops.helpers.node_counts import count_extra, counted_as
-from minigraph.ops.random.drawing import seeds_for
+from minigraph.ops.random.drawing import op_seeds
 
 _STRING = Spec(dtypes.string, ())
 
@@ -80,7 +80,7 @@ class Dataset(structure.Structured):
         if not callable(generator):
             raise TypeError("generator must be callable: pass the function itself, not the result of calling it.")
         specs = structure.declared(output_types, output_shapes)
-        count_extra("from_generator", *(args or ()))
+        count_extra("from_generator")
         return Dataset(specs, stages.GENERATOR, *(args or ()), generator=generator, specs=specs)
 
     @staticmethod
@@ -129,10 +129,10 @@ class Dataset(structure.Structured):
         size = _scalar(buffer_size, "buffer_size")
         if isinstance(seed, Operand):
             raise NotImplementedError("minigraph's shuffle takes a Python number for its seed, not a tensor.")
-        first, second = seeds_for(size.graph, seed)
-        count_extra("shuffle_dataset", bool(first or second))
+        seeds = op_seeds(size.graph, seed)
+        count_extra("shuffle_dataset", any(seeds.values()))
         reshuffle = reshuffle_each_iteration is None or reshuffle_each_iteration
-        return self._then(stages.SHUFFLE, size, seed=first, seed2=second, reshuffle=reshuffle)
+        return self._then(stages.SHUFFLE, size, reshuffle=reshuffle, **seeds)
 
     def cache(self, filename: str = "") -> Dataset:
         """Keep the first epoch's elements in memory, for the epochs that `repeat` adds."""
@@ -170,7 +170,9 @@ class Dataset(structure.Structured):
     ) -> Dataset:
         """Pad elements to `padded_shapes`, where None or -1 means the longest in the batch, and stack them."""
         if padding_values is None:
-            padding_values = structure.mapped(lambda x: "" if x.dtype is dtypes.string else x.dtype.as_numpy_dtype(), self.specs)
+            padding_values = structure.mapped(
+                lambda x: "" if x.dtype is dtypes.string else x.dtype.as_numpy_dtype(), self.specs
+            )
         inputs = []
 
         def padded(spec: Spec, shape: Any, value: TensorLike) -> Spec:
@@ -239,7 +241,7 @@ class _FileDataset(Dataset):
             how = compression if isinstance(compression, Operand) else checked_compression(compression)
             return Dataset(_STRING, stage, _file_names(names), *sizes, how)
 
-        with counted_as("file_dataset", isinstance(filenames, Dataset), filenames):
+        with counted_as("file_dataset", None if isinstance(filenames, Dataset) else filenames):
             made = filenames.flat_map(records) if isinstance(filenames, Dataset) else records(filenames)
         self.specs, self.tensor = made.specs, made.tensor
 

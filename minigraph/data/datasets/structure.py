@@ -59,18 +59,19 @@ def declared(types: Any, shapes: Any) -> Any:
     return mapped(lambda dtype, shape: Spec(as_dtype(dtype), as_dims(shape)), types, shapes)
 
 
+def get_output_types(dataset_or_iterator: Any) -> Any:
+    return mapped(lambda spec: spec.dtype, dataset_or_iterator.specs)
+
+
+def get_output_shapes(dataset_or_iterator: Any) -> Any:
+    return mapped(lambda spec: TensorShape(spec.dims), dataset_or_iterator.specs)
+
+
 class Structured:
     """What datasets and iterators tell about their elements."""
 
     specs: Any
-
-    @property
-    def output_types(self) -> Any:
-        return mapped(lambda spec: spec.dtype, self.specs)
-
-    @property
-    def output_shapes(self) -> Any:
-        return mapped(lambda spec: TensorShape(spec.dims), self.specs)
+    output_types, output_shapes = property(get_output_types), property(get_output_shapes)
 
     @property
     def output_classes(self) -> Any:

@@ -27,7 +27,7 @@ class CopiedStates(Resources):
     def __missing__(self, op: Operation) -> Any:
         if self.originals is None and op.definition is VARIABLE:
             raise ValueError(f"The value of the variable '{op.name}' is in a session. Pass session=sess.")
-        original = self.originals[op] if self.originals and op in self.originals else super().__missing__(op)
+        original = super().__missing__(op) if self.originals is None else self.originals[op]
         self[op] = original.copy()
         return self[op]
 

@@ -73,6 +73,16 @@ NODES: dict[str, int | Callable[..., int]] = {
     "sparse_softmax_loss": lambda labels: 3 * (labels.dims is None),
     # TensorFlow saves and restores with ops.
     "saver": lambda *variables, reshape, sharded: 11 + len(variables) * (3 if reshape else 1) + (9 if sharded else 0),
+    # A dataset's function is a graph of its own there, so the count starts again inside it.
+    "dataset_function": 0,
+    "dataset_function_start": lambda nodes: -nodes,
+    "file_dataset": lambda names: 1 if names is None else 5 - isinstance(names, Operand),
+    "from_generator": 2,
+    "shuffle_dataset": lambda seeded: 9 if seeded else 2,
+    "cache_dataset": 1,
+    "map_dataset": lambda parallel_calls: isinstance(parallel_calls, int),
+    "initializable_iterator": 3,
+    "parse_example": lambda features, defaults, rank: 2 * defaults + rank * (1 + features),
     # Branches and loops have a row for each stage, because a random op may be built inside them.
     "cond_start": 4,  # a Switch and its Identity nodes
     "cond_end": lambda op: len(op.outputs) - 1,  # a Merge for each output

@@ -15,6 +15,7 @@ class Traits:
     takes_out: bool = False  # the kernel may be given a dead input as `out`, to write its result over
     passes_on: bool = False  # its result is its first input
     takes_sparse: bool = False  # the gradient rule gets an IndexedSlices as it is, not made dense
+    own_form: bool = False  # TensorFlow's op of this type has other inputs or attributes, so it cannot import ours
 
     # For the debugger, traces and checks
     verb: str = ""  # what to call the kernel, if not by the op's type
@@ -28,6 +29,7 @@ class Traits:
 
 FRESH = Traits(fresh=True)
 IN_PLACE = Traits(fresh=True, takes_out=True)
+OWN_FORM = Traits(own_form=True)
 _NONE = Traits()
 
 

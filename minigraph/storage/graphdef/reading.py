@@ -24,7 +24,7 @@ from minigraph.storage.graphdef.foreign import FOREIGN, foreign
 from minigraph.storage.graphdef.nodes import CONTROL, Edge, Nodes, edge
 from minigraph.storage.graphdef.table import Row, row_for
 from minigraph.storage.graphdef.tensors import DTYPES, Shape, attribute_in, shape_in
-from minigraph.storage.graphdef.writing import FOR_UPDATE, OWN_RULE, USERS_OP, Library
+from minigraph.storage.graphdef.writing import FOR_UPDATE, OWN_FORM, OWN_RULE, USERS_OP, Library
 from minigraph.storage.protos import GraphDef, NodeDef
 
 _DEEPEST = 32  # branches and loops, one inside another
@@ -192,9 +192,9 @@ class _Importer:
     def _foreign(self, node: Any, inputs: list[Tensor], lack: str | None) -> Operation:
         """What it gives is a guess, from its attributes and from its users."""
         self.doubtful.add(node.name)
-        lists = [
-            node.attr[key].list.type for key in (USERS_OP, "Tout", "dtypes", "component_types") if key in node.attr
-        ]
+        keys = (USERS_OP, OWN_FORM, "Tout", "OUT_TYPE", "dtypes", "component_types")
+        keys += ("output_types",) * (node.op == "IteratorGetNext")
+        lists = [node.attr[key].list.type for key in keys if key in node.attr]
         singles = [node.attr[key].type for key in ("out_type", "output_type", "DstT", "dtype", "T") if key in node.attr]
         numbers = list(lists[0]) if lists and node.op != "SaveV2" else []
         shapes = len(node.attr["_output_shapes"].list.shape) if "_output_shapes" in node.attr else 0

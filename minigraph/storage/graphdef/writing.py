@@ -12,6 +12,7 @@ from minigraph.core.graph.graph import Graph, Operation, Tensor
 from minigraph.core.graph.opdef import Spec
 from minigraph.core.ops.basic import IDENTITY
 from minigraph.ops.array.basic import op_that_gives
+from minigraph.ops.helpers.traits import traits_of
 from minigraph.ops.helpers.user_ops import is_users
 from minigraph.storage.graphdef import blocks
 from minigraph.storage.graphdef.foreign import FOREIGN
@@ -22,7 +23,11 @@ from minigraph.storage.protos import GraphDef, NodeDef
 
 PRODUCER = 134  # the GraphDef version of TensorFlow 1.15
 OWN_RULE = "_gradient_op_type"
-USERS_OP, FOR_UPDATE = "_users_op", "_for_update"  # TensorFlow passes over attributes that start so
+USERS_OP, FOR_UPDATE, OWN_FORM = (
+    "_users_op",
+    "_for_update",
+    "_own_form",
+)  # TensorFlow passes over attributes that start so
 
 
 class Library(list[Any]):
@@ -117,6 +122,10 @@ def _all_attributes(op: Operation, own: dict[str, Any]) -> dict[str, Any]:
         attrs[FOR_UPDATE] = True
     elif is_users(op.definition):
         attrs[USERS_OP] = [tensor.dtype for tensor in op.outputs]
+    elif traits_of(op.definition).own_form:
+        attrs[OWN_FORM] = [tensor.dtype for tensor in op.outputs]
+    elif op.type == "DecodeCSV":
+        attrs["OUT_TYPE"] = [tensor.dtype for tensor in op.outputs]
     elif op.type in ("AddN", "Pack", "ConcatV2", "MergeSummary"):
         attrs["N"] = len(op.inputs) - len(op.definition.inputs) + 1
     return attrs
@@ -162,5 +171,6 @@ def beyond_tensorflow(message: Any) -> list[str]:
     """What there is in a GraphDef that keeps TensorFlow from importing it."""
     kinds = {f"{blocks.PREFIX}If": "the branch", **dict.fromkeys(list(blocks.OWNERS)[1:], "the loop")}
     kinds["NewTensorArray"] = "the TensorArray"
+    kinds |= {node.op: "the input op" for node in message.node if OWN_FORM in node.attr}
     nodes = [node for node in message.node if node.op in kinds or USERS_OP in node.attr]
     return [f"{kinds.get(node.op, 'your own op')} '{node.name}'" for node in nodes]
