@@ -1,6 +1,6 @@
 """Ops that turn strings into numbers, and that read a file into a string."""
 
-import csv
+import re
 import reprlib
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -19,6 +19,7 @@ from minigraph.ops.helpers.rules import either_spelling
 
 STRING = Kind("a string", frozenset({dtypes.string}), dtypes.string)
 _FIELD_TYPES = (dtypes.float32, dtypes.float64, dtypes.int32, dtypes.int64, dtypes.string)
+_BREAK, _QUOTE_OR_BREAK = re.compile(rb"[\r\n]"), re.compile(rb'[\r\n"]')
 
 
 def _parsed(fields: Sequence[Any], dtype: np.dtype[Any], place: Callable[[int], str]) -> Array:
@@ -36,11 +37,17 @@ def _parsed(fields: Sequence[Any], dtype: np.dtype[Any], place: Callable[[int], 
 
 
 def _fields(line: bytes, delimiter: bytes, quotes: bool) -> list[bytes]:
-    if not (quotes and b'"' in line):
+    if not (_QUOTE_OR_BREAK if quotes else _BREAK).search(line):
         return line.split(delimiter) if line else []
-    # Latin-1 maps each byte to one character and back, whatever the file's encoding is.
-    (row,) = csv.reader([line.decode("latin-1")], delimiter=delimiter.decode(), strict=True)
-    return [field.encode("latin-1") for field in row]
+    # Python's csv module would let a stray quote pass, which TensorFlow does not.
+    field = re.compile(rb'(?:"((?:[^"]|"")*+)"|([^"\r\n%b]*))(%b|\Z)' % ((re.escape(delimiter),) * 2))
+    fields, start = [], 0
+    while quotes and (match := field.match(line, start)):
+        fields.append(match[2] if match[1] is None else match[1].replace(b'""', b'"'))
+        if not match[3]:
+            return fields
+        start = match.end()
+    raise ValueError("a field with a quote or a line break must be wholly in quotes, and each quote inside it doubled")
 
 
 def csv_columns(
@@ -52,8 +59,8 @@ def csv_columns(
             row = _fields(line, delimiter, use_quote_delim)
             row = [row[column] for column in select_cols if column < len(row)] if select_cols else row
             if len(row) != len(defaults):
-                raise csv.Error(f"it has {len(row)} fields, with {field_delim!r} between them, not {len(defaults)}")
-        except csv.Error as error:
+                raise ValueError(f"it has {len(row)} fields, with {field_delim!r} between them, not {len(defaults)}")
+        except ValueError as error:
             raise ValueError(f"cannot split {place_of(line, index)}, {reprlib.repr(bytes(line))}: {error}") from None
         rows.append(row)
 

@@ -2,6 +2,7 @@
 
 import sys
 
+import numpy as np
 import tensorflow as tf
 from tensorflow.examples.tutorials.mnist import input_data
 
@@ -29,6 +30,7 @@ records = list(tf.python_io.tf_record_iterator("train.tfrecords"))
 example = tf.train.Example()
 example.ParseFromString(records[0])
 print(len(records), "records. The first has the label", example.features.feature["label"])
+print("Its pixels:", np.fromstring(example.features.feature["image_raw"].bytes_list.value[0], dtype=np.uint8)[:5])
 
 
 def decode(serialized_example):

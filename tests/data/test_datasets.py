@@ -45,10 +45,10 @@ def test_looking_sees_the_next_element_and_takes_none(source):
     sess, seen = tf.Session(), []
     sess.run(w.initializer)
     for _ in range(20):
-        traced = debug.trace(train, session=sess)
+        traced = debug.trace(loss, session=sess)
         assert debug.check_gradients(loss, [w], session=sess)
         seen.append(sess.run([x, train])[0])
-        np.testing.assert_array_equal(traced[x], seen[-1])
+        np.testing.assert_array_equal(traced.value(x), seen[-1])
     assert sorted(np.ravel(seen).astype(int)) == list(range(40))
 
 
@@ -58,8 +58,11 @@ def test_tracing_an_initializer_or_a_handle_leaves_the_iterator_alone():
     x = tf.data.Iterator.from_string_handle(handle, tf.int64, []).get_next()
     feed = {handle: sess.run([iterator.initializer, iterator.string_handle()])[1]}
     assert sess.run(x, feed) == 0
-    debug.trace(iterator.initializer, session=sess)
-    assert debug.trace(x, feed_dict=feed, session=sess)[x] == sess.run(x, feed) == 1
+    with tf.control_dependencies([iterator.initializer]):
+        restarted = tf.to_float(iterator.get_next())
+    assert debug.trace(restarted * 2, restarted, session=sess).value(restarted) == 0
+    number = tf.to_float(x)
+    assert debug.trace(number * 2, number, feed, sess).value(number) == sess.run(x, feed) == 1
     with pytest.raises(tf.errors.InvalidArgumentError, match="string_handle"):
         sess.run(x, {handle: "other"})
 
@@ -71,7 +74,7 @@ def test_a_fed_array_may_change_afterwards_and_so_may_a_fetched_one():
     sess.run(iterator.initializer, {rows: fed})
     fed[:] = 5
     for _ in range(5):
-        row, _ = sess.run([x, tf.get_default_graph().get_operations()[-1]])
+        row = sess.run(x)
         assert row.tolist() == [1, 1]
         row[:] = 7
 

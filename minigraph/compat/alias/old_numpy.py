@@ -1,5 +1,6 @@
 """NumPy as the scripts of 2017 knew it."""
 
+import gc
 import re
 from typing import Any
 
@@ -14,6 +15,11 @@ def _in1d(ar1: Any, ar2: Any, *args: Any, **options: Any) -> Any:
     return np.isin(ar1, ar2, *args, **options).ravel()
 
 
+def _fromstring(string: Any, dtype: Any = float, count: int = -1, sep: str = "") -> Any:
+    return _from_text(string, dtype, count, sep=sep) if sep else np.frombuffer(string, dtype, count).copy()
+
+
+_from_text = np.fromstring
 _REMOVED = {
     "float": float,
     "int": int,
@@ -61,6 +67,9 @@ def restore() -> None:
     """Put back names that NumPy has removed, and print [3.0, 4.0], not [np.float32(3.0), np.float32(4.0)]."""
     for name, value in _REMOVED.items():
         vars(np).setdefault(name, value)
+    # Scripts that write TFRecords use these two. A type written in C shows only a read-only view of its methods.
+    gc.get_referents(vars(np.ndarray))[0].setdefault("tostring", np.ndarray.tobytes)
+    vars(np)["fromstring"] = _fromstring
     np.set_printoptions(legacy="1.25")
 
 

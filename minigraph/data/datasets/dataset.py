@@ -30,6 +30,10 @@ def _scalar(value: TensorLike, name: str, dtype: dtypes.DType = dtypes.int64) ->
     return tensor
 
 
+def _blank(spec: Spec) -> Any:
+    return "" if spec.dtype is dtypes.string else spec.dtype.as_numpy_dtype()
+
+
 def _file_names(names: Any) -> Tensor:
     def plain(name: Any) -> Any:
         return os.fspath(name) if isinstance(name, os.PathLike) else name
@@ -170,9 +174,7 @@ class Dataset(structure.Structured):
     ) -> Dataset:
         """Pad elements to `padded_shapes`, where None or -1 means the longest in the batch, and stack them."""
         if padding_values is None:
-            padding_values = structure.mapped(
-                lambda x: "" if x.dtype is dtypes.string else x.dtype.as_numpy_dtype(), self.specs
-            )
+            padding_values = structure.mapped(_blank, self.specs)
         inputs = []
 
         def padded(spec: Spec, shape: Any, value: TensorLike) -> Spec:

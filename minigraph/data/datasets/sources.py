@@ -7,7 +7,7 @@ only move small numbers about, inside itertools, and the data is touched once: b
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, count, islice, takewhile
+from itertools import chain, count, islice, repeat, takewhile
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -97,7 +97,8 @@ def zipped(*sources: Source) -> Source:
 
 
 def concatenated(*sources: Source) -> Source:
-    return Source(lambda: ((source, key) for source in sources for key in source.keys()), lambda x: x[0].one(x[1]))
+    """A key is paired with the function that makes its element."""
+    return Source(lambda: chain.from_iterable(zip(repeat(x.one), x.keys()) for x in sources), lambda x: x[0](x[1]))
 
 
 def taken(source: Source, amount: Array) -> Source:
@@ -157,7 +158,7 @@ def batched(source: Source, size: Array, drop_remainder: Array) -> Source:
         groups = _groups(source.keys(), full)
         return takewhile(lambda group: len(group) == full, groups) if drop_remainder else groups
 
-    return Source(keys, source.batch, is_cheap=source.is_cheap and full == 1)
+    return Source(keys, source.batch)
 
 
 def padded(source: Source, size: Array, drop_remainder: Array, *shapes_and_values: Array) -> Source:
@@ -173,7 +174,7 @@ def _padded(arrays: tuple[Array, ...], shape: Array, value: Array) -> Array:
     if (sizes < longest).any():
         message = f"Cannot pad elements as large as {longest.tolist()} to the smaller shape {sizes.tolist()}."
         raise errors.DataLossError(None, None, message)
-    batch = np.full((len(arrays), *sizes), value)
+    batch: Array = np.full((len(arrays), *sizes), value)
     for row, array in enumerate(arrays):
         batch[(row, *map(slice, array.shape), ...)] = array
     return batch
@@ -199,10 +200,11 @@ def _shuffled_runs(keys: Iterator[Any], size: int, words: Iterator[int], step: i
         pool, start = (pool, stop) if stop < size else (pool[stop:], 0)
 
 
-def shuffled(source: Source, size: Array, seeds: Array, reshuffle: bool) -> Source:
+def shuffled(source: Source, size: Array, seed: int, seed2: int, reshuffle: bool) -> Source:
     """The orders are TensorFlow's. It seeds each epoch afresh, unless `repeat` comes straight after."""
     require(size > 0, "the buffer size must be greater than zero")
-    own_words = partial(_random_words, *seeds.tolist())
+    seeds = (seed, seed2) if seed or seed2 else np.random.default_rng().integers(2**32, size=2).tolist()
+    own_words = partial(_random_words, *seeds)
     epoch_seeds = own_words()
 
     def epoch(words: Iterator[int]) -> Iterator[Any]:

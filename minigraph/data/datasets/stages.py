@@ -30,7 +30,7 @@ class Recipe:
         self.inputs = [x.copy() if isinstance(x, np.ndarray) and x.flags.writeable else x for x in inputs]
 
     def start(self) -> sources.Source:
-        """Each use gets a Source of its own, so two uses of one shuffled dataset see the same orders."""
+        """Each use gets a Source of its own, so two uses of one seeded shuffle see the same orders."""
         return self.make(*[x.start() if isinstance(x, Recipe) else x for x in self.inputs], **self.attrs)
 
     def __repr__(self) -> str:
@@ -67,11 +67,6 @@ def _matching_files(patterns: Array) -> sources.Source:
     return sources.slices(np.array([os.fsencode(name) for name in names], object))
 
 
-def _shuffle(source: Recipe, size: Array, seed: int, seed2: int, reshuffle: bool) -> Recipe:
-    seeds = np.array([seed, seed2]) if seed or seed2 else np.random.default_rng().integers(2**32, size=2)
-    return Recipe(sources.shuffled, source, size, seeds, reshuffle=reshuffle)
-
-
 SLICES = _stage("TensorSliceDataset", sources.slices)
 TENSORS = _stage("TensorDataset", sources.single)
 RANGE = _stage("RangeDataset", sources.numbers)
@@ -92,7 +87,7 @@ CACHE = _stage("CacheDataset", sources.cached)
 PREFETCH = _stage("PrefetchDataset", lambda source, size: source.with_keys(source.keys))
 BATCH = _stage("BatchDatasetV2", sources.batched)
 PADDED_BATCH = _stage("PaddedBatchDatasetV2", sources.padded)
-SHUFFLE = OpDef("ShuffleDataset", _shuffle, opaque, not_differentiable, SLICES.inputs, stateful=True, traits=OWN_FORM)
+SHUFFLE = _stage("ShuffleDataset", sources.shuffled)
 MAP = _stage("MapDataset", functions.mapped)
 FILTER = _stage("FilterDataset", functions.filtered)
 FLAT_MAP = _stage("FlatMapDataset", functions.flat_mapped)

@@ -113,8 +113,8 @@ def the_graphs_seed_reaches_shuffles_maps_and_later_ops(tf):
     return _all(tf, data), tf.Session().run(tf.random_uniform([2]))
 
 
-def two_uses_of_a_shuffled_dataset_keep_in_step(tf):
-    data = tf.data.Dataset.range(20).shuffle(20, reshuffle_each_iteration=False)
+def two_uses_of_a_seeded_shuffle_keep_in_step(tf):
+    data = tf.data.Dataset.range(20).shuffle(20, seed=4)
     return all(a == -b for a, b in _all(tf, tf.data.Dataset.zip((data, data.map(tf.negative))).repeat(2)))
 
 
@@ -299,7 +299,7 @@ def csv_fields(tf):
         decoded("NA,2,3,4", [[9], [0]], na_value="NA", select_cols=[0, 2]),
         *[
             decoded(line, [[0], []])
-            for line in ["1,", "1", "1,2,3", "", "1.5,2", "1,x", "1_0,2", '1,"2', "3000000000,1"]
+            for line in ["1,", "1", "1,2,3", "", "1.5,2", "1,x", "1_0,2", '1,"2', '"1"2,3', "3000000000,1"]
         ],
         decoded("1", [[True]]),
         decoded("1", [[1, 2]]),
