@@ -8,7 +8,7 @@ import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from minigraph.core.graph import errors
@@ -62,8 +62,11 @@ def lines(path: Path, skip_header: int = 0, compression: str | bytes | None = No
     """As in TensorFlow, carriage returns are dropped. So is the byte order mark that spreadsheets write."""
     name = os.fsdecode(path)
     with opened(name, compression) as file:
-        for number, line in islice(enumerate(file, 1), skip_header, None):
-            if line := (line.removeprefix(codecs.BOM_UTF8) if number == 1 else line).replace(b"\r", b""):
+        first = file.readline().removeprefix(codecs.BOM_UTF8)
+        if not first.endswith(b"\n"):  # an old Mac's file, which TensorFlow would take for one line
+            first = first.replace(b"\r", b"\n")
+        for number, line in islice(enumerate(chain(io.BytesIO(first), file), 1), skip_header, None):
+            if line := line.replace(b"\r", b""):
                 yield _placed(line.removesuffix(b"\n"), name, "line", number)
 
 

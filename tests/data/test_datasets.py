@@ -1,6 +1,7 @@
 """What parity with TensorFlow does not show: looking without taking, the places in errors, and cost."""
 
 import io
+import subprocess
 import sys
 
 import numpy as np
@@ -50,6 +51,26 @@ def test_looking_sees_the_next_element_and_takes_none(source):
         seen.append(sess.run([x, train])[0])
         np.testing.assert_array_equal(traced.value(x), seen[-1])
     assert sorted(np.ravel(seen).astype(int)) == list(range(40))
+
+
+def test_the_debugger_and_explain_take_no_element(tmp_path):
+    pytest.importorskip("pygraphviz")
+    (tmp_path / "model.py").write_text(
+        "import tensorflow as tf\n"
+        "x, w = tf.data.Dataset.range(9).make_one_shot_iterator().get_next(), tf.Variable(1.0)\n"
+        "train = tf.train.GradientDescentOptimizer(0.1).minimize(tf.to_float(x) * w)\n"
+        "sess = tf.Session()\n"
+        "sess.run(w.initializer)\n"
+        "print([int(sess.run([x, train])[0]) for _ in range(3)])\n"
+    )
+
+    def printed(command):
+        arguments = [sys.executable, "-m", "minigraph", command, "model.py"]
+        return subprocess.run(arguments, cwd=tmp_path, input=b"c\n" * 9, capture_output=True, check=True).stdout
+
+    assert b"[0, 1, 2]" in printed("debug")
+    printed("explain")
+    assert "get_next" in (tmp_path / "model_backprop.html").read_text("utf-8")
 
 
 def test_tracing_an_initializer_or_a_handle_leaves_the_iterator_alone():
@@ -132,8 +153,9 @@ def test_a_bad_field_is_reported_with_its_file_and_line(tmp_path, line, problem,
         tf.Session().run(first(data.batch(4).map(decode) if batch_first else data.map(decode).batch(4)))
 
 
-def test_a_spreadsheets_csv_is_read_and_lines_come_back_as_plain_bytes(tmp_path):
-    (tmp_path / "rows.csv").write_bytes(b'\xef\xbb\xbf1,"a,b"\r\n' + b"2,c\r\n" * 4 + b"3,d")
+@pytest.mark.parametrize("ending", [b"\r\n", b"\r"])
+def test_a_spreadsheets_csv_is_read_and_lines_come_back_as_plain_bytes(tmp_path, ending):
+    (tmp_path / "rows.csv").write_bytes(ending.join([b'\xef\xbb\xbf1,"a,b"', *[b"2,c"] * 4, b"3,d"]))
     lines = tf.data.TextLineDataset(tmp_path / "rows.csv")
     assert drained(lines.map(lambda line: tf.decode_csv(line, [0, ""])))[::5] == [(1, b"a,b"), (3, b"d")]
     line, sess = first(lines), tf.Session()

@@ -1,6 +1,7 @@
 """Values as short text. A large tensor is summarised."""
 
 import sys
+from collections.abc import Sized
 from typing import Any
 
 import numpy as np
@@ -69,7 +70,7 @@ def brief(value: Any, width: int = 44) -> str:
     if isinstance(value, IndexedSlicesValue):
         return f"rows {brief(value.indices, width // 2)}: {brief(value.values, width)}"
     if not isinstance(value, np.ndarray | np.generic):
-        return "None" if value is None else f"{len(value)} saved values"
+        return f"{len(value)} saved values" if isinstance(value, Sized) else repr(value)
     if value.shape in ((), (0,)):
         return in_full(value)
     if 0 < value.size <= width // 2 and len(text := in_full(value)) <= width:
