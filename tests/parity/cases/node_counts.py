@@ -104,6 +104,28 @@ def words_and_sequences(tf):
     )
 
 
+def datasets(tf):
+    data, names, inside = tf.data.Dataset.range(3), tf.placeholder(tf.string), []
+    features = {"a": tf.FixedLenFeature([], tf.int64), "b": tf.FixedLenFeature([], tf.int64, 1)}
+
+    def noted(x):
+        tf.square(x)
+        inside.append(tf.random_uniform([]).op.inputs[0].op.inputs[0].op.get_attr("seed2"))
+        return x
+
+    return inside, _after_each(
+        tf,
+        lambda: data.shuffle(2),  # before the graph has a seed
+        lambda: [data.shuffle(2), data.cache(), data.batch(2), data.padded_batch(2, [])],
+        lambda: [data.map(noted), data.map(tf.square, 2), data.filter(lambda x: x > 0)],
+        lambda: tf.data.Dataset.from_generator(list, tf.int32),
+        lambda: [tf.data.TextLineDataset("a"), tf.data.TFRecordDataset(["a"]), tf.data.TFRecordDataset(names)],
+        lambda: [data.make_one_shot_iterator().get_next(), data.make_initializable_iterator()],
+        lambda: tf.parse_single_example(tf.constant(""), features),
+        lambda: tf.parse_example(names, features),
+    )
+
+
 def savers_and_averages(tf):
     variables = [tf.Variable(1.0), tf.Variable([2.0])]
     return _after_each(
