@@ -81,7 +81,7 @@ def test_version(tf):
         ("tf.session", AttributeError, r"Did you mean tf.Session\?"),
         ("tf.train.AdamOptimiser", AttributeError, r"Did you mean tf.train.AdamOptimizer\?"),
         ("tf.nn.raw_rnn", AttributeError, "does not have tf.nn.raw_rnn. Use a cell"),
-        ("tf.compat.v1.data.Dataset", AttributeError, "feed_dict"),
+        ("tf.compat.v1.image.resize_images", AttributeError, "Pillow"),
         ("tf.acosh", AttributeError, "does not have tf.acosh. It covers"),
         ("tf.nn.conv3d", AttributeError, "does not have tf.nn.conv3d. It covers"),
         ("tf.unsorted_segment_max", AttributeError, "It covers"),
