@@ -1,4 +1,4 @@
-"""TensorFlow's options for devices, threads and profiling. Scripts may set them; none can change a result here."""
+"""TensorFlow's options for devices, threads and profiling. Only the timeouts have any effect here."""
 
 from types import SimpleNamespace
 from typing import Any
@@ -21,11 +21,13 @@ class GraphOptions(SimpleNamespace):
 class ConfigProto(SimpleNamespace):
     def __init__(self, **options: Any) -> None:
         defaults = {"gpu_options": GPUOptions(), "graph_options": GraphOptions(), "device_count": {}}
+        defaults["operation_timeout_in_ms"] = 0
         super().__init__(**{"allow_soft_placement": False, "log_device_placement": False, **defaults, **options})
 
 
 class RunOptions(SimpleNamespace):
     NO_TRACE, SOFTWARE_TRACE, HARDWARE_TRACE, FULL_TRACE = range(4)
+    timeout_in_ms = 0
 
 
 class RunMetadata(SimpleNamespace):

@@ -21,6 +21,8 @@ class GraphKeys:
     UPDATE_OPS = "update_ops"
     TRAIN_OP = "train_op"
     SUMMARIES = "summaries"
+    QUEUE_RUNNERS = "queue_runners"
+    SAVERS = "savers"
     WEIGHTS = "weights"
     BIASES = "biases"
     ACTIVATIONS = "activations"

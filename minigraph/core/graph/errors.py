@@ -6,6 +6,7 @@ __all__ = [
     "AlreadyExistsError",
     "CancelledError",
     "DataLossError",
+    "DeadlineExceededError",
     "FailedPreconditionError",
     "InternalError",
     "InvalidArgumentError",
@@ -67,7 +68,11 @@ class UnimplementedError(OpError):
 
 
 class CancelledError(OpError):
-    """Scripts catch this; minigraph never raises it."""
+    """A queue or a session was closed."""
+
+
+class DeadlineExceededError(OpError):
+    """A run waited for longer than its timeout."""
 
 
 class InternalError(OpError):

@@ -1,10 +1,13 @@
 """State that lasts from one run to the next: a variable's value, a random stream, a queue."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 from .graph import Operation
 from .opdef import OpDef
+
+deadline: ContextVar[float | None] = ContextVar("deadline", default=None)  # when the run's waits must end
 
 
 class Resource:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
+from contextvars import copy_context
 from functools import lru_cache, partial
 from typing import Any, ClassVar, Self
 
@@ -14,7 +16,7 @@ from ..graph import nest
 from ..graph.context import pushed, stacks
 from ..graph.graph import Graph
 from ..graph.origin import user_line
-from ..graph.resource import Resources
+from ..graph.resource import Resources, deadline
 from ..graph.scopes import get_default_graph
 from .request import Request, check_fetchable
 from .transfers import exhaust
@@ -36,6 +38,7 @@ class Session:
             raise TypeError(f"graph must be a tf.Graph, not {graph!r}.")
         self.graph = graph or get_default_graph()
         self.resources = Resources()
+        self._timeout = getattr(config, "operation_timeout_in_ms", 0)
         self._closed = ""  # or else, how it came to be
         self._request = lru_cache(MOST_PLANS)(partial(_new_request, self.graph, self.resources))
         self._entered = ExitStack()
@@ -46,6 +49,10 @@ class Session:
     ) -> Any:
         """Compute `fetches`, taking the tensors in `feed_dict` as given. The result is nested as `fetches` is."""
         self.check_open()
+        if (timeout := getattr(options, "timeout_in_ms", 0) or self._timeout) > 0 and not deadline.get():
+            timed = copy_context()
+            timed.run(deadline.set, time.monotonic() + timeout / 1000)
+            return timed.run(Session.run, self, fetches, feed_dict)
         leaves, feeds = nest.flatten(fetches), feed_dict or {}
         try:
             request = self._request(self.graph.revision, len(leaves), *leaves, *feeds)
@@ -68,6 +75,22 @@ class Session:
             results = nest.pack(request.layout, results)
         is_flat_list = type(fetches) is list and fetches == leaves  # the commonest case needs no packing
         return results if is_flat_list else nest.pack(fetches, results)
+
+    def make_callable(
+        self, fetches: Any, feed_list: Sequence[Any] | None = None, accept_options: bool = False
+    ) -> Callable[..., Any]:
+        """A function that runs `fetches`, and takes a value for each of `feed_list`."""
+        if not isinstance(feed_list, list | tuple | None):
+            raise TypeError("`feed_list` must be a list or tuple.")
+        check_fetchable(nest.flatten(fetches))
+        feeds = [self.graph.as_graph_element(key) for key in feed_list or ()]
+
+        def call(*values: Any, **options: Any) -> Any:
+            if len(values) != len(feeds) or (options and not accept_options):
+                raise TypeError(f"This callable takes {len(feeds)} values, and options only with accept_options=True.")
+            return self.run(fetches, dict(zip(feeds, values)), **options)
+
+        return call
 
     @property
     def graph_def(self) -> Any:

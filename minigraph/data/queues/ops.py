@@ -15,10 +15,9 @@ from minigraph.core.graph.operators import TensorLike
 from minigraph.core.graph.resource import Resource, ResourceDef
 from minigraph.core.graph.scopes import get_default_graph, name_scope
 from minigraph.core.ops.rules import require
-from minigraph.core.run.transfers import export
 from minigraph.data.queues.state import QueueState
 from minigraph.ops.helpers.rules import known_int
-from minigraph.ops.helpers.tensor_shape import TensorShape
+from minigraph.ops.helpers.tensor_shape import Dimension, TensorShape
 from minigraph.ops.random.drawing import seeds_for
 from minigraph.storage.graphdef.tensors import Shape
 
@@ -44,7 +43,7 @@ def _check_shapes(queue: QueueState, components: Sequence[Array], skip: int) -> 
 
 def enqueue(queue: Array, *components: Array, **attrs: Any) -> list[Array]:
     _check_shapes(queue[()], components, 0)
-    queue[()].put([tuple(map(export, components))])  # copies, as the user may change a fed array
+    queue[()].put([tuple([x.copy() if x.ndim else x[()] for x in components])])  # the user may change a fed array
     return []
 
 
@@ -52,7 +51,7 @@ def enqueue_many(queue: Array, *components: Array, **attrs: Any) -> list[Array]:
     lengths = {x.shape[:1] for x in components}
     require(len(lengths) == 1 and () not in lengths, "all components must have the same number of rows")
     _check_shapes(queue[()], components, 1)
-    queue[()].put(zip(*map(export, components)))
+    queue[()].put(zip(*[x.copy() for x in components]))
     return []
 
 
@@ -131,7 +130,7 @@ class QueueBase:
     def _build(self, definition: OpDef, dtypes: Any, shapes: Any, names: Any, name: str, **attrs: Any) -> None:
         self.dtypes = [as_dtype(dtype) for dtype in _listed(dtypes)]
         self.names = None if names is None else _listed(names)
-        if shapes is not None and all(isinstance(size, int | np.integer | None) for size in _listed(shapes)):
+        if shapes is not None and all(isinstance(size, int | np.integer | Dimension | None) for size in _listed(shapes)):
             shapes = [shapes]
         sizes = [] if shapes is None else [dims.as_dims(shape) for shape in _listed(shapes)]
         for shape in sizes:

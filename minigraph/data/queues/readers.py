@@ -11,6 +11,7 @@ import numpy as np
 
 from minigraph.core.graph.build import build, build_op
 from minigraph.core.graph.dtypes import ANY, INDEX, int64, string
+from minigraph.core.graph.errors import NotFoundError
 from minigraph.core.graph.graph import Operation, Tensor
 from minigraph.core.graph.opdef import Array, Spec
 from minigraph.core.graph.operators import TensorLike
@@ -58,7 +59,12 @@ class ReaderState(Resource):
                 return None
             # A generator that Ctrl-C interrupts is spent, so it is put back only if it has given a record.
             records, self.records = self.records or islice(self._open(self.names[0]), self.position, None), None
-            if found := next(records, None):
+            try:
+                found = next(records, None)
+            except NotFoundError:  # as in TensorFlow, the next read goes on to the next file
+                self.names.popleft()
+                raise
+            if found:
                 self.records, self.position, self.produced = records, self.position + 1, self.produced + 1
             else:
                 self.names.popleft()
@@ -191,4 +197,4 @@ class FixedLengthRecordReader(ReaderBase):
 
 class TFRecordReader(ReaderBase):
     def __init__(self, name: str | None = None, options: Any = None) -> None:
-        self.reader_ref = build(TF_RECORD, name=name, compression_type=compression_of(options))
+        self.reader_ref = build(TF_RECORD, name=name, compression_type=files.checked_compression(options))

@@ -24,7 +24,7 @@ from minigraph.core.run.request import Request
 from minigraph.core.run.session import Session
 from minigraph.core.run.transfers import exhaust
 from minigraph.data.queues.coordinator import Coordinator
-from minigraph.data.queues.ops import QueueBase
+from minigraph.data.queues.ops import DEQUEUE, DEQUEUE_MANY, DEQUEUE_UP_TO, QueueBase
 from minigraph.data.queues.state import HaveRunners, Stuck, running
 from minigraph.data.queues.waiting import POLL, Helper, changed, lock, nothing_to_do
 from minigraph.ops.effects.python import PY_FUNC
@@ -40,9 +40,9 @@ class _Job:
         element = sess.graph.as_graph_element(fetch)
         self.sess, self.op = sess, element if isinstance(element, Operation) else element.op
         behind = ancestors([self.op])
-        takers = [op for op in behind if op.type.startswith(("QueueDequeue", "ReaderRead"))]
+        takers = [op for op in behind if op.definition in (DEQUEUE, DEQUEUE_MANY, DEQUEUE_UP_TO)]
         self.calls_python = any(op.definition is PY_FUNC for op in behind)
-        self.sources: list[Any] = [sess.resources[op.inputs[0].op] for op in takers if op.type.startswith("Queue")]
+        self.sources: list[Any] = [sess.resources[op.inputs[0].op] for op in takers]
         self._request: tuple[int, Request] | None = None
 
     def has_input(self) -> bool:
@@ -85,7 +85,7 @@ class _Filler:
             if not held or self.ended.is_set():
                 return False
             if self.coord and self.coord.should_stop():
-                return self._finish(self.runner.cancel_op, self.coord.error)
+                return self._finish(self.coord.error)
             running.filler = self
             return self._run_next(held)
         finally:
@@ -106,52 +106,53 @@ class _Filler:
                 return False
             request.program()
             self.jobs.rotate(-1)
-        except (Stuck, errors.DeadlineExceededError):  # these belong to the run that is lending a hand
-            raise
         except Exception as error:
-            self._give_up(self.jobs.popleft(), error)
+            if isinstance(error, Stuck | errors.DeadlineExceededError) and threading.current_thread() not in self.threads:
+                raise  # it belongs to the run that is lending a hand
+            self.jobs.popleft()
+            self._give_up(error)
         return True
 
-    def _give_up(self, job: _Job, error: Exception) -> None:
+    def _give_up(self, error: Exception) -> None:
         is_expected = isinstance(error, self.runner.queue_closed_exception_types) or self.queue.is_closed
         if self.is_dismissed():
-            self._finish(self.runner.cancel_op, self.coord and self.coord.error)
+            self._finish(self.coord and self.coord.error)
         elif not is_expected:
-            if error not in self.sess.graph.extra(_Reported):
-                self.sess.graph.extra(_Reported).append(error)
+            if vars(error).setdefault("runner", self.runner) is self.runner:  # and not one upstream, which has said so
                 print(f"minigraph: the runner of the queue '{self.runner.name}' stopped. {error}", file=sys.stderr)
             if self.coord:
                 self.coord.request_stop(error)
             else:
                 self.runner.exceptions_raised.append(error)
-            self._finish(self.runner.cancel_op, error)
+            self._finish(error)
         elif not self.jobs:
-            self._finish(self.runner.close_op, None)
+            self._finish(cancel=False)
 
-    def _finish(self, op: Operation, failure: Any) -> bool:
+    def _finish(self, failure: Any = None, cancel: bool = True) -> bool:
         """The last of a runner's fillers to run out closes the queue. Any of them cancels it."""
         with lock:
             self.ended.set()
             self.queue.tells_coordinator = bool(self.coord)
             is_last = all(other.ended.is_set() for other in self.queue.fillers if other.runner is self.runner)
-            if is_last or op is self.runner.cancel_op:
-                self.queue.shut(op is self.runner.cancel_op, failure)
+            if is_last or cancel:
+                self.queue.shut(cancel, failure)
             changed()
         return True
 
     def serve(self) -> None:
         """A thread's life. One that calls a py_func does not hold back, as that may wait for a disk or a clock."""
-        taken, queue = -1, self.queue
+        queue, taken = self.queue, self.queue.taken
         with np.errstate(all="ignore"):
-            while not self.ended.wait(POLL if taken >= 0 else 0) and threading.main_thread().is_alive():
+            while not self.ended.wait(POLL) and threading.main_thread().is_alive():
+                is_locked_out = False
                 while self._has_work() and (not self.is_steady or (taken == queue.taken and not queue.wanted)):
-                    if not self.step():
+                    if is_locked_out := not self.step():
                         break
                     with lock:
                         changed()  # its turn is over
                     time.sleep(0)  # or else the script would wait 5 ms for the interpreter after each NumPy call
                 with lock:
-                    if not self._has_work():
+                    if is_locked_out or not self._has_work():
                         nothing_to_do()
                 taken = queue.taken
 
@@ -165,10 +166,6 @@ class _Filler:
         for thread in self.threads:
             if thread.is_alive() and thread is not threading.current_thread():
                 thread.join(1)
-
-
-class _Reported(list[Exception]):
-    """Without a coordinator, one error passes through every runner downstream."""
 
 
 class _Thread(Helper):

@@ -14,7 +14,7 @@ from minigraph.core.graph import errors
 from minigraph.core.graph.graph import Operation
 from minigraph.core.graph.opdef import Array
 from minigraph.core.graph.resource import Resource, deadline
-from minigraph.data.queues.waiting import Hopeless, changed, lock, wait
+from minigraph.data.queues.waiting import Helper, Hopeless, changed, lock, wait
 from minigraph.ops.random.philox import philox
 
 Element = tuple[Array, ...]
@@ -144,8 +144,11 @@ class QueueState(Resource):
             if size >= ideal or self.is_closed or (size >= least and not any(f.can_run() for f in self.fillers)):
                 use()
                 return True
-            if self._lacks_runners() and (deadline.get() or time.monotonic() - start > _GRACE):
-                raise TimeoutError if deadline.get() else Hopeless(False)
+            if self._lacks_runners() and not isinstance(threading.current_thread(), Helper):
+                if deadline.get():
+                    raise TimeoutError
+                if time.monotonic() - start > _GRACE:
+                    raise Hopeless(False)
             return False
 
         try:

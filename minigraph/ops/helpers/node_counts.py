@@ -56,6 +56,8 @@ NODES: dict[str, int | Callable[..., int]] = {
         {False: 1, True: 11 + at_once, None: 41}[training] + (gamma is None) + (beta is None) + 4 * (rank == 2)
     ),
     # For `count_extra`: the nodes that TensorFlow builds on top of ours.
+    "batch": 1,  # a constant True, for whether to keep each element
+    "string_input_producer": 1,  # a second constant for the assertion's message
     "batch_norm_weight": lambda weight, fused: fused and not weight,  # a constant stands for a missing one
     "sequence_mask": lambda lengths, maxlen: lengths.dtype is maxlen.dtype,  # it casts even then
     "transpose_of_unknown_rank": 6,
