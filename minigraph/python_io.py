@@ -25,14 +25,9 @@ class TFRecordOptions:
         self.compression_type = compression_type
 
 
-def _compression(options: Any) -> str:
-    given = getattr(options, "compression_type", options)
-    return checked_compression({0: "", 1: "ZLIB", 2: "GZIP"}.get(given, given))
-
-
 class TFRecordWriter:
     def __init__(self, path: Path, options: Any = None) -> None:
-        window_bits = {"ZLIB": 15, "GZIP": 31}.get(_compression(options))
+        window_bits = {"ZLIB": 15, "GZIP": 31}.get(checked_compression(options))
         self._compressor = zlib.compressobj(wbits=window_bits) if window_bits else None
         file = GFile(path, "wb")
         file.write(b"")  # so that the file is there, or the error comes, at once
@@ -71,7 +66,7 @@ class TFRecordWriter:
 
 def tf_record_iterator(path: Path, options: Any = None) -> Iterator[bytes]:
     """Each record in the file."""
-    return (bytes(record) for record in tf_records(path, _compression(options)))
+    return (bytes(record) for record in tf_records(path, checked_compression(options)))
 
 
 publish(__name__)

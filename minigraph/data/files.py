@@ -37,8 +37,10 @@ def place_of(record: bytes, index: int) -> str:
     return "{1} {2} of {0!r}".format(*record.place) if isinstance(record, Record) else f"record {index}"
 
 
-def checked_compression(compression: str | bytes | None) -> str:
-    name = os.fsdecode(compression or "")
+def checked_compression(compression: Any) -> str:
+    """From its name, a TFRecordCompressionType or TFRecordOptions."""
+    given = getattr(compression, "compression_type", compression)
+    name = os.fsdecode({1: "ZLIB", 2: "GZIP"}.get(given, given) or "")
     if name not in ("", "GZIP", "ZLIB"):
         raise ValueError(f"The compression must be '', 'GZIP' or 'ZLIB', not {name!r}.")
     return name

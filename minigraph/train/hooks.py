@@ -140,7 +140,9 @@ class CheckpointSaverHook(_StepHook):
         self._timer, self._saver, self._scaffold = _Timer(save_steps, save_secs), saver, scaffold
 
     def after_create_session(self, session: Session, coord: Any) -> None:
-        self._saver = self._saver or (self._scaffold.saver if self._scaffold else session.graph.get_collection("savers")[0])
+        self._saver = self._saver or (
+            self._scaffold.saver if self._scaffold else session.graph.get_collection("savers")[0]
+        )
         write_graph(session.graph.as_graph_def(add_shapes=True), self._folder, "graph.pbtxt")
         self._save(session, global_step(session, self._step))
 

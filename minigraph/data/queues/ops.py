@@ -130,7 +130,9 @@ class QueueBase:
     def _build(self, definition: OpDef, dtypes: Any, shapes: Any, names: Any, name: str, **attrs: Any) -> None:
         self.dtypes = [as_dtype(dtype) for dtype in _listed(dtypes)]
         self.names = None if names is None else _listed(names)
-        if shapes is not None and all(isinstance(size, int | np.integer | Dimension | None) for size in _listed(shapes)):
+        if shapes is not None and all(
+            isinstance(size, int | np.integer | Dimension | None) for size in _listed(shapes)
+        ):
             shapes = [shapes]
         sizes = [] if shapes is None else [dims.as_dims(shape) for shape in _listed(shapes)]
         for shape in sizes:
@@ -247,5 +249,6 @@ class RandomShuffleQueue(QueueBase):
     ) -> None:
         require(not 0 <= capacity <= min_after_dequeue, f"capacity {capacity} must be more than min_after_dequeue.")
         require(min_after_dequeue >= 0, f"min_after_dequeue cannot be {min_after_dequeue}.")
-        attrs = {"min_after_dequeue": int(min_after_dequeue), **seeds_for(get_default_graph(), seed)}
+        first, second = seeds_for(get_default_graph(), seed)
+        attrs = {"min_after_dequeue": int(min_after_dequeue), "seed": first, "seed2": second}
         self._build(SHUFFLING, dtypes, shapes, names, name, capacity=capacity, shared_name=shared_name, **attrs)

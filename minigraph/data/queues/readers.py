@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from minigraph.core.graph.build import build, build_op
+from minigraph.core.graph.build import build, build_op, convert_to_tensor
 from minigraph.core.graph.dtypes import ANY, INDEX, int64, string
 from minigraph.core.graph.errors import NotFoundError
 from minigraph.core.graph.graph import Operation, Tensor
@@ -17,7 +17,6 @@ from minigraph.core.graph.opdef import Array, Spec
 from minigraph.core.graph.operators import TensorLike
 from minigraph.core.graph.resource import Resource
 from minigraph.core.graph.scopes import name_scope
-from minigraph.core.graph.build import convert_to_tensor
 from minigraph.core.ops.rules import require
 from minigraph.data import files
 from minigraph.data.queues.ops import QueueBase, handle_op, nothing, stateful_op

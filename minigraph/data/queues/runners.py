@@ -107,7 +107,10 @@ class _Filler:
             request.program()
             self.jobs.rotate(-1)
         except Exception as error:
-            if isinstance(error, Stuck | errors.DeadlineExceededError) and threading.current_thread() not in self.threads:
+            if (
+                isinstance(error, Stuck | errors.DeadlineExceededError)
+                and threading.current_thread() not in self.threads
+            ):
                 raise  # it belongs to the run that is lending a hand
             self.jobs.popleft()
             self._give_up(error)

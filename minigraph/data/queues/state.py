@@ -153,7 +153,9 @@ class QueueState(Resource):
 
         try:
             self.wanted.append(ideal)
-            self._wait(attempt, lambda: f"has {len(self.items)} of the {least} elements needed", "enqueue to it", self.refill)
+            self._wait(
+                attempt, lambda: f"has {len(self.items)} of the {least} elements needed", "enqueue to it", self.refill
+            )
         finally:
             with lock:
                 with suppress(ValueError):

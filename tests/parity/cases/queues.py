@@ -309,7 +309,9 @@ def what_a_monitored_session_writes(tf):
     with _files():
         for _ in range(2):
             hooks, often = [tf.train.StopAtStepHook(7)], {"save_checkpoint_steps": 3, "save_summaries_steps": 4}
-            with tf.train.MonitoredTrainingSession("", True, "run", hooks=hooks, log_step_count_steps=5, **often) as sess:
+            with tf.train.MonitoredTrainingSession(
+                "", True, "run", hooks=hooks, log_step_count_steps=5, **often
+            ) as sess:
                 while not sess.should_stop():
                     sess.run(train)
         names = sorted(os.listdir("run"))
