@@ -4,24 +4,20 @@ import re
 from collections.abc import Iterable
 
 _RNN = "Use a cell from tf.nn.rnn_cell with tf.nn.dynamic_rnn, or call the cell yourself in a loop."
-_INPUT = "Input pipelines and queues are not included: slice batches with NumPy and pass them in feed_dict."
 _MODELS = "Keras, slim and estimators are not included: build the model with tf.layers and train it with Session.run."
 _IMAGES = "Read and resize images with Pillow or matplotlib, and feed the arrays."
 _SPARSE = "Sparse tensors are not included: use dense ones, with tf.gather or tf.nn.embedding_lookup."
 _SAVED_MODEL = "SavedModel is not included: use tf.train.Saver, or tf.graph_util.convert_variables_to_constants."
 _EAGER = "minigraph is graph mode only, as TensorFlow 1 was: use tf.gradients and Session.run."
 _CLUSTER = "minigraph runs in one process, on the CPU: use a plain tf.Session()."
-_SUPERVISOR = "Use tf.Session, with tf.train.Saver and tf.summary.FileWriter."
+_SUPERVISOR = "Use tf.train.MonitoredTrainingSession."
 _DEBUG = "Run the script with `minigraph debug`, or use minigraph.debug."
 
 # Advice, and the names (without "tf.") that get it.
 _ADVICE = {
     _RNN: "nn.raw_rnn contrib.cudnn_rnn contrib.rnn.LSTMBlockCell contrib.rnn.LayerNormBasicLSTMCell "
     "contrib.seq2seq.dynamic_decode contrib.seq2seq.BasicDecoder contrib.legacy_seq2seq.embedding_attention_seq2seq",
-    _INPUT: "queue FIFOQueue RandomShuffleQueue TextLineReader TFRecordReader "
-    "WholeFileReader FixedLengthRecordReader train.batch "
-    "train.shuffle_batch train.string_input_producer train.slice_input_producer train.Coordinator train.QueueRunner "
-    "train.start_queue_runners",
+    "Use tf.FIFOQueue or tf.RandomShuffleQueue.": "queue PriorityQueue io.FIFOQueue io.RandomShuffleQueue",
     _MODELS: "keras estimator feature_column contrib.keras contrib.slim python.keras contrib.learn.Estimator "
     "contrib.learn.DNNClassifier contrib.learn.DNNRegressor contrib.learn.LinearClassifier "
     "contrib.learn.LinearRegressor",
@@ -31,7 +27,7 @@ _ADVICE = {
     _SAVED_MODEL: "saved_model python.saved_model",
     _EAGER: "enable_eager_execution GradientTape function contrib.eager compat.v2 enable_v2_behavior",
     _CLUSTER: "distribute train.ClusterSpec train.Server train.replica_device_setter python.client.device_lib",
-    _SUPERVISOR: "train.Supervisor train.MonitoredSession train.MonitoredTrainingSession",
+    _SUPERVISOR: "train.Supervisor train.SingularMonitoredSession train.SessionManager",
     "Of the layer classes, there are tf.layers.Dense and tf.layers.Conv2D. Use this layer's function in tf.layers.": (
         "layers.AveragePooling2D layers.BatchNormalization layers.Conv1D layers.Conv2DTranspose layers.Dropout "
         "layers.Flatten layers.MaxPooling1D layers.MaxPooling2D"

@@ -18,16 +18,17 @@ FEWER_OPTIONS = {"io.TFRecordOptions", "python_io.TFRecordOptions"}  # Python re
 OWN_DEFAULTS = {"synchronization", "aggregation", "unconnected_gradients"}  # TensorFlow's are enums
 
 IGNORED = {
-    "placement": "aggregation caching_device colocate_gradients_with_ops colocate_with_first_write_call config "
+    "placement": "aggregation caching_device colocate_gradients_with_ops colocate_with_first_write_call "
     "device_name_or_function force_gpu swap_memory tensor_array_name use_gpu "
     "synchronization use_cudnn_on_gpu use_resource",
     "scheduling, where a run here is deterministic and a write is immediate": "aggregation_method flush_secs "
-    "gate_gradients max_queue options parallel_iterations restore_sequentially run_metadata stateful use_locking",
+    "gate_gradients max_queue parallel_iterations restore_sequentially run_metadata stateful use_locking",
     "reading ahead, where a dataset here makes each element on demand": "buffer_size num_parallel_batches",
     "can only be tf.Tensor": "output_classes",
     "hints, or leave to do less than we do": "a_is_sparse b_is_sparse clear_after_read "
     "infer_shape optimize sorted stable",
     "unused by TensorFlow too": "expected_shape session shift validate_indices var",
+    "only matter in a cluster": "max_wait_secs",
     "only matter with something that is refused": "conjugate import_scope padding_value partition_strategy "
     "renorm_clipping renorm_decay renorm_momentum",
     "about TensorFlow's own checkpoint files": "clear_extraneous_savers filename op_dict producer_op_list "

@@ -3,6 +3,7 @@
 import re
 import reprlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -19,13 +20,14 @@ from minigraph.ops.helpers.rules import either_spelling
 
 STRING = Kind("a string", frozenset({dtypes.string}), dtypes.string)
 _FIELD_TYPES = (dtypes.float32, dtypes.float64, dtypes.int32, dtypes.int64, dtypes.string)
+_PARSERS: dict[str, Callable[[bytes], Any]] = {"f": float, "i": int, "O": bytes}
 _BREAK, _QUOTE_OR_BREAK = re.compile(rb"[\r\n]"), re.compile(rb'[\r\n"]')
 
 
 def _parsed(fields: Sequence[Any], dtype: np.dtype[Any], place: Callable[[int], str]) -> Array:
     """A vector of what the fields spell. `place` describes where one is, for an error."""
     column = np.empty(len(fields), dtype)
-    parse = {"f": float, "i": int, "O": bytes}[dtype.kind]
+    parse = _PARSERS[dtype.kind]
     for index, field in enumerate(fields):
         try:
             if parse is not bytes and isinstance(field, bytes) and b"_" in field:
@@ -75,7 +77,10 @@ def csv_columns(
                 fields[index] = default.item()
         return _parsed(fields, default.dtype, place).reshape(records.shape)
 
-    missing = (b"", na_value.encode())
+    missing = {b"", na_value.encode()}
+    if records.ndim == 0 and missing.isdisjoint(rows[0]) and b"_" not in lines[0]:  # a reader gives a line at a time
+        with suppress(ValueError, OverflowError):  # the long way says what is wrong
+            return [np.array(_PARSERS[x.dtype.kind](field), x.dtype) for field, x in zip(rows[0], defaults)]
     return [column(number, default) for number, default in enumerate(defaults)]
 
 

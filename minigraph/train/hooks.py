@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from minigraph import logging
+from minigraph.core.graph.collections import GraphKeys
 from minigraph.core.graph.scopes import get_default_graph
 from minigraph.core.ops.rules import require
 from minigraph.core.run.session import Session
@@ -140,9 +141,8 @@ class CheckpointSaverHook(_StepHook):
         self._timer, self._saver, self._scaffold = _Timer(save_steps, save_secs), saver, scaffold
 
     def after_create_session(self, session: Session, coord: Any) -> None:
-        self._saver = self._saver or (
-            self._scaffold.saver if self._scaffold else session.graph.get_collection("savers")[0]
-        )
+        if not self._saver:
+            self._saver = self._scaffold.saver if self._scaffold else session.graph.get_collection(GraphKeys.SAVERS)[0]
         write_graph(session.graph.as_graph_def(add_shapes=True), self._folder, "graph.pbtxt")
         self._save(session, global_step(session, self._step))
 

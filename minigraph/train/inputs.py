@@ -1,7 +1,7 @@
 """Ready-made stages of an input pipeline. Each is a queue, a runner that fills it, and a summary of how full it is."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -165,8 +165,8 @@ def _batches(
     shapes: Any,
     allow_smaller: bool,
     name: str,
-    kind: type[QueueBase],
-    **options: Any,
+    kind: Callable[..., QueueBase],
+    options: Mapping[str, Any],
 ) -> Any:
     """Each source is a list or a dict of tensors, and gets that many threads. `options` are for the queue."""
     require(len(sources) and len(sources[0]), "Expected at least one tensor to batch.")
@@ -208,7 +208,7 @@ def batch(
     """Successive values of a list or dict of tensors, stacked."""
     kind = PaddingFIFOQueue if dynamic_pad else FIFOQueue
     common = batch_size, enqueue_many, shapes, allow_smaller_final_batch, name or "batch"
-    return _batches([tensors], num_threads, *common, kind, capacity=capacity, shared_name=shared_name)
+    return _batches([tensors], num_threads, *common, kind, {"capacity": capacity, "shared_name": shared_name})
 
 
 def batch_join(
@@ -225,7 +225,7 @@ def batch_join(
     """Like `batch`, from several sources."""
     kind = PaddingFIFOQueue if dynamic_pad else FIFOQueue
     common = batch_size, enqueue_many, shapes, allow_smaller_final_batch, name or "batch_join"
-    return _batches(tensors_list, 1, *common, kind, capacity=capacity, shared_name=shared_name)
+    return _batches(tensors_list, 1, *common, kind, {"capacity": capacity, "shared_name": shared_name})
 
 
 def shuffle_batch(
@@ -244,7 +244,7 @@ def shuffle_batch(
     """Like `batch`, but picked at random from a queue that keeps `min_after_dequeue` back."""
     options = {"capacity": capacity, "min_after_dequeue": min_after_dequeue, "seed": seed, "shared_name": shared_name}
     common = batch_size, enqueue_many, shapes, allow_smaller_final_batch, name or "shuffle_batch"
-    return _batches([tensors], num_threads, *common, RandomShuffleQueue, **options)
+    return _batches([tensors], num_threads, *common, RandomShuffleQueue, options)
 
 
 def shuffle_batch_join(
@@ -262,4 +262,4 @@ def shuffle_batch_join(
     """Like `shuffle_batch`, from several sources."""
     options = {"capacity": capacity, "min_after_dequeue": min_after_dequeue, "seed": seed, "shared_name": shared_name}
     common = batch_size, enqueue_many, shapes, allow_smaller_final_batch, name or "shuffle_batch_join"
-    return _batches(tensors_list, 1, *common, RandomShuffleQueue, **options)
+    return _batches(tensors_list, 1, *common, RandomShuffleQueue, options)

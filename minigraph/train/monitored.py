@@ -47,12 +47,13 @@ class Scaffold:
         unused = ("ready_op", "ready_for_local_init_op", "copy_from_scaffold")
         refuse("Scaffold", **{key: getattr(self, key) for key in unused})
         graph = get_default_graph()
-        for part, key, default in [
+        parts: list[tuple[str, str, Callable[[], Any]]] = [
             ("init_op", "init_op", global_variables_initializer),
             ("local_init_op", "local_init_op", local_variables_initializer),
             ("summary_op", "summary_op", summary.merge_all),
             ("saver", GraphKeys.SAVERS, lambda: Saver(allow_empty=True)),
-        ]:
+        ]
+        for part, key, default in parts:
             if getattr(self, part) is None:
                 if not graph.get_collection(key) and (built := default()) is not None:
                     graph.add_to_collection(key, built)
@@ -86,7 +87,7 @@ class ChiefSessionCreator:
 
 
 class MonitoredSession:
-    """Use it as `with ... as sess: while not sess.should_stop(): sess.run(...)`. The end of the input ends the block."""
+    """Run it in a `with` block until `should_stop()`. The end of the input ends the block quietly."""
 
     def __init__(
         self,

@@ -234,7 +234,7 @@ def test_a_seeded_shuffle_does_not_depend_on_timing():
 
 def test_py_funcs_run_side_by_side(sess):
     barrier = threading.Barrier(3, timeout=20)
-    value = tf.py_func(lambda n: n + 0 * barrier.wait(), [tf.train.limit_epochs(1, None)], tf.int32)
+    value = tf.py_func(lambda n: n + 0 * barrier.wait(), [1], tf.int32)
     batch = tf.train.batch([value], 3, num_threads=3, shapes=[()])
     start(sess)
     assert list(sess.run(batch)) == [1, 1, 1]

@@ -13,6 +13,7 @@ RECORD = Path(__file__).with_name("signatures.json")
 CLASSES = (
     "Graph Operation Session Tensor TensorShape Variable VariableScope summary.FileWriter train.Optimizer train.Saver"
 )
+CLASSES += " FIFOQueue TextLineReader train.Coordinator train.QueueRunner train.MonitoredSession"
 CLASSES += " train.ExponentialMovingAverage data.Dataset data.Iterator"
 
 

@@ -8,8 +8,10 @@ import minigraph
 from minigraph.core.graph.opdef import OpDef
 from minigraph.core.run.transfers import Transfer
 from minigraph.data import decoding
+from minigraph.data.queues import ops, readers
 from minigraph.ops.helpers.traits import traits_of
 from minigraph.ops.helpers.user_ops import UserOpDef
+from minigraph.train import inputs
 
 for module in pkgutil.walk_packages(minigraph.__path__, "minigraph."):
     if not module.name.endswith("__main__"):
@@ -17,8 +19,9 @@ for module in pkgutil.walk_packages(minigraph.__path__, "minigraph."):
 
 
 def _fits_a_random_graph(definition):
-    """Input ops need files, text or an iterator's state. They have tests/data and parity/cases/datasets.py."""
-    is_input = traits_of(definition).own_form or any(definition is x for x in vars(decoding).values())
+    """Input ops need files, text, an iterator or a queue. They have tests/data, and parity cases of their own."""
+    own = [x for home in (decoding, ops, readers, inputs) for x in vars(home).values()]
+    is_input = traits_of(definition).own_form or any(definition is x for x in own)
     return not is_input and definition.type != "Foreign"
 
 

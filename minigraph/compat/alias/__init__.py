@@ -26,7 +26,7 @@ _ELSEWHERE = {
     "python.framework.tensor_shape python.framework.random_seed python.client.session python.ops.array_ops "
     "python.ops.math_ops python.ops.clip_ops python.ops.control_flow_ops python.ops.init_ops python.ops.random_ops "
     "python.ops.state_ops python.ops.variables python.ops.variable_scope python.ops.gradients "
-    "python.ops.tensor_array_ops",
+    "python.ops.tensor_array_ops python.ops.data_flow_ops python.ops.io_ops",
     "minigraph.graph_util": "python.framework.graph_util python.framework.importer",
     "minigraph.storage.protos": "core.framework.graph_pb2 core.framework.node_def_pb2 core.framework.attr_value_pb2 "
     "core.protobuf.meta_graph_pb2 core.protobuf.saver_pb2 core.example.example_pb2 core.example.feature_pb2",
@@ -38,7 +38,9 @@ _ELSEWHERE = {
     "minigraph.contrib.legacy_seq2seq": "python.ops.seq2seq contrib.legacy_seq2seq.python.ops.seq2seq",
     "minigraph.test": "python.platform.test python.ops.gradient_checker",
     "minigraph.train": "python.training.optimizer python.training.saver python.pywrap_tensorflow "
-    "python.framework.graph_io",
+    "python.framework.graph_io python.training.coordinator python.training.queue_runner python.training.input "
+    "python.training.monitored_session python.training.session_run_hook python.training.basic_session_run_hooks "
+    "train.queue_runner",
     "minigraph.variables.averages": "python.training.moving_averages",
     "minigraph.app": "python.platform.app",
     "minigraph.flags": "python.platform.flags",

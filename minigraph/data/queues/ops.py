@@ -18,7 +18,7 @@ from minigraph.core.ops.rules import require
 from minigraph.data.queues.state import QueueState
 from minigraph.ops.helpers.rules import known_int
 from minigraph.ops.helpers.tensor_shape import Dimension, TensorShape
-from minigraph.ops.random.drawing import seeds_for
+from minigraph.ops.random.drawing import op_seeds
 from minigraph.storage.graphdef.tensors import Shape
 
 
@@ -77,7 +77,7 @@ def _stacked(rows: Sequence[Array], dtype: DType, shape: Shape) -> Array:
     if rows and dims.is_full(shape.dims):
         return np.array(rows, dtype.numpy)
     sizes = np.max([[size or 0 for size in shape.dims or ()], *map(np.shape, rows)], 0).astype(int)
-    batch = np.full((len(rows), *sizes), b"" if dtype.numpy.kind == "O" else 0, dtype.numpy)
+    batch: Array = np.full((len(rows), *sizes), b"" if dtype.numpy.kind == "O" else 0, dtype.numpy)
     for place, row in enumerate(rows):
         batch[(place, *map(slice, row.shape))] = row
     return batch
@@ -130,9 +130,8 @@ class QueueBase:
     def _build(self, definition: OpDef, dtypes: Any, shapes: Any, names: Any, name: str, **attrs: Any) -> None:
         self.dtypes = [as_dtype(dtype) for dtype in _listed(dtypes)]
         self.names = None if names is None else _listed(names)
-        if shapes is not None and all(
-            isinstance(size, int | np.integer | Dimension | None) for size in _listed(shapes)
-        ):
+        is_one_shape = all(isinstance(size, int | np.integer | Dimension | None) for size in _listed(shapes))
+        if shapes is not None and is_one_shape:
             shapes = [shapes]
         sizes = [] if shapes is None else [dims.as_dims(shape) for shape in _listed(shapes)]
         for shape in sizes:
@@ -249,6 +248,5 @@ class RandomShuffleQueue(QueueBase):
     ) -> None:
         require(not 0 <= capacity <= min_after_dequeue, f"capacity {capacity} must be more than min_after_dequeue.")
         require(min_after_dequeue >= 0, f"min_after_dequeue cannot be {min_after_dequeue}.")
-        first, second = seeds_for(get_default_graph(), seed)
-        attrs = {"min_after_dequeue": int(min_after_dequeue), "seed": first, "seed2": second}
+        attrs = {"min_after_dequeue": int(min_after_dequeue), **op_seeds(get_default_graph(), seed)}
         self._build(SHUFFLING, dtypes, shapes, names, name, capacity=capacity, shared_name=shared_name, **attrs)

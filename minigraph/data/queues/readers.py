@@ -76,8 +76,8 @@ class ReaderState(Resource):
             with files.opened(name) as file:
                 yield name, file.read()
         elif self.op.definition is FIXED_LENGTH:
-            sizes = [attrs[f"{part}_bytes"] for part in ("record", "header", "footer", "hop")]
-            for index, record in enumerate(files.fixed_length_records(name, *sizes, compression=attrs["encoding"])):
+            sizes = attrs["record_bytes"], attrs["header_bytes"], attrs["footer_bytes"], attrs["hop_bytes"]
+            for index, record in enumerate(files.fixed_length_records(name, *sizes, attrs["encoding"])):
                 yield b"%s:%d" % (name, index), record
         else:
             records = files.lines if self.op.definition is TEXT_LINE else files.tf_records

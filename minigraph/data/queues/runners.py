@@ -107,11 +107,9 @@ class _Filler:
             request.program()
             self.jobs.rotate(-1)
         except Exception as error:
-            if (
-                isinstance(error, Stuck | errors.DeadlineExceededError)
-                and threading.current_thread() not in self.threads
-            ):
-                raise  # it belongs to the run that is lending a hand
+            is_lending_a_hand = threading.current_thread() not in self.threads
+            if is_lending_a_hand and isinstance(error, Stuck | errors.DeadlineExceededError):
+                raise  # it is that run's problem, and not the runner's
             self.jobs.popleft()
             self._give_up(error)
         return True

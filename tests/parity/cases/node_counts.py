@@ -126,6 +126,10 @@ def datasets(tf):
     )
 
 
+def queues(tf):
+    return _after_each(tf, lambda: tf.train.string_input_producer(["a"]), lambda: tf.train.batch([1], 2))
+
+
 def savers_and_averages(tf):
     variables = [tf.Variable(1.0), tf.Variable([2.0])]
     return _after_each(

@@ -304,7 +304,8 @@ def the_end_of_the_input_ends_a_monitored_session(tf):
 
 def what_a_monitored_session_writes(tf):
     step = tf.train.get_or_create_global_step()
-    train = tf.assign_add(step, 1)
+    # Slow, or else TensorFlow's hooks may read the step after it has gone up.
+    train = tf.assign_add(step, tf.py_func(lambda: time.sleep(0.005) or np.int64(1), [], tf.int64))
     tf.summary.scalar("one", 1.0)
     with _files():
         for _ in range(2):
