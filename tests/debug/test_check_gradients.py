@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -137,7 +135,7 @@ def test_finds_a_fault_planted_in_a_network_with_large_tensors(type, graph):
     with tf.Session() as sess:
         sess.run(tf.global_variables_initializer())
         assert max(debug.check_gradients(loss).errors) < 1e-5
-        op.definition = replace(op.definition, gradient=lambda op, grad: right(op, grad * 1.01))
+        op.gradient = lambda op, grad: right(op, grad * 1.01)
         assert debug.check_gradients(loss).op is op
 
 

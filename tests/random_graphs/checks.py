@@ -116,7 +116,7 @@ def _watched(step, seen, /, *inputs, **attrs):
     for array, copy in zip(arrays, before):
         np.testing.assert_array_equal(array, copy, f"{op.type} changed an input")
     for spec, value in zip(step.outputs, outputs, strict=True):
-        unused = op.type == "If" and spec in step.last_uses  # and so not computed
+        unused = op.type in ("If", "Scan") and spec in step.last_uses  # and so not computed
         if spec.dtype.name != "variant" and not unused:
             assert_fits(spec, value, f"'{op.name}'")
     if traits_of(op.definition).fresh:

@@ -3,6 +3,7 @@
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable
 from types import FrameType
 
@@ -10,7 +11,8 @@ from minigraph.core.graph.resource import deadline
 
 POLL = 0.01  # seconds
 _PATIENCE = 0.5  # seconds before a thread that stands at a lock or in a join counts as stuck
-_TOOLS = ("ipykernel", "IPython", "google.colab", "tqdm", "pydev", "_pydev", "debugpy")  # their threads feed no queue
+# The threads that these packages start feed no queue.
+_TOOLS = ("ipykernel", "IPython", "google.colab", "tqdm", "pydev", "_pydev", "debugpy", "execnet")
 _LOCKERS = {"Session.run", "_between_runs", "Cell.copy"}  # in their own frames, only a variable's lock takes time
 
 lock = threading.RLock()  # one for all queues, so that what every thread waits for can be seen at one moment
@@ -80,11 +82,17 @@ def _standing_frames() -> set[FrameType] | None:
     """Where threads stand at a lock or in a join. None if some thread may yet do something."""
     frames = sys._current_frames()
     for thread in threading.enumerate():
-        home = getattr(getattr(thread, "_target", None) or thread, "__module__", None) or ""
         has_ended = thread is threading.main_thread() and not thread.is_alive()
-        if _asleep.get(thread.ident) or has_ended or home.startswith(_TOOLS) or getattr(thread, "is_spare", False):
+        if _asleep.get(thread.ident) or has_ended or getattr(thread, "is_spare", False):
             frames.pop(thread.ident or 0, None)
-    return set(frames.values()) if all(map(_is_standing, frames.values())) else None
+    others = {frame for ident, frame in frames.items() if ident == threading.main_thread().ident or not _is_tool(frame)}
+    return others if all(map(_is_standing, others)) else None
+
+
+def _is_tool(frame: FrameType) -> bool:
+    """Judge a thread by the function that it was started with."""
+    modules = [each.f_globals.get("__name__", "") for each, _ in traceback.walk_stack(frame)]
+    return next((module for module in reversed(modules) if module != "threading"), "").startswith(_TOOLS)
 
 
 def _is_standing(frame: FrameType) -> bool:

@@ -23,11 +23,8 @@ from minigraph.storage.protos import GraphDef, NodeDef
 
 PRODUCER = 134  # the GraphDef version of TensorFlow 1.15
 OWN_RULE = "_gradient_op_type"
-USERS_OP, FOR_UPDATE, OWN_FORM = (
-    "_users_op",
-    "_for_update",
-    "_own_form",
-)  # TensorFlow passes over attributes that start so
+# TensorFlow passes over attributes that start so.
+USERS_OP, FOR_UPDATE, OWN_FORM = "_users_op", "_for_update", "_own_form"
 
 
 class Library(list[Any]):
