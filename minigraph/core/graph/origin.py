@@ -4,12 +4,14 @@ import linecache
 import os
 import sys
 from functools import lru_cache
+from types import FrameType
 from typing import NamedTuple
 
 
 class Origin(NamedTuple):
     file: str
     line: int
+    caller: "Origin | None" = None  # of the function that the line is in
 
     @property
     def source(self) -> str:
@@ -26,9 +28,12 @@ _NOT_THE_USER = (__name__.partition(".")[0] + ".", "optim.", "contextlib", "nump
 _shared = lru_cache(maxsize=256)(Origin)  # a loop builds many ops from one line
 
 
-def user_line() -> Origin:
+def user_line(frame: FrameType | None = None, callers: int = 2) -> Origin:
     """The innermost call that is not minigraph's own. A frame would keep all of the user's locals alive."""
-    frame = sys._getframe(1)
+    frame = frame or sys._getframe(1)
     while frame.f_back and frame.f_globals.get("__name__", "").startswith(_NOT_THE_USER):
         frame = frame.f_back
-    return _shared(frame.f_code.co_filename, frame.f_lineno)
+    is_called = callers and frame.f_back and frame.f_code.co_name != "<module>"
+    return _shared(
+        frame.f_code.co_filename, frame.f_lineno, user_line(frame.f_back, callers - 1) if is_called else None
+    )

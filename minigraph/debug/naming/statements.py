@@ -31,7 +31,7 @@ class Statement(NamedTuple):
 
 def statement_of(op: Operation) -> Statement:
     """It may be several lines long."""
-    file, line = op.origin
+    file, line, _ = op.origin
     return _statements(file, "".join(linecache.getlines(file))).get(line) or Statement(file, range(line, line + 1))
 
 
