@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from minigraph import fast  # noqa: F401, these plug themselves into the core
 from minigraph import storage  # noqa: F401, these plug themselves into the core
+from minigraph import tracebacks  # noqa: F401, this plugs itself into Python and IPython
 from minigraph import compat
 from minigraph import debugging
 from minigraph import initializers

@@ -9,19 +9,15 @@ import absl.logging  # noqa: F401, it defines flags, and would fail if a script 
 from absl import flags as absl_flags
 
 from minigraph.namespace import publish
+from minigraph.shell import ipython
 
 _OLD_KEYWORDS = {"flag_name": "name", "default_value": "default", "docstring": "help"}
 
 absl_flags.disclaim_key_flags()  # so --help lists a flag under the script that defined it, not under this file
 
 
-def _shell() -> Any:
-    """The IPython shell that is running, if one is."""
-    return sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-
-
 def in_notebook() -> bool:
-    return hasattr(_shell(), "kernel")
+    return hasattr(ipython(), "kernel")
 
 
 def parse(argv: list[str] | None = None) -> list[str]:
@@ -54,7 +50,7 @@ def _defining(define: Callable[..., Any]) -> Callable[..., Any]:
         kwargs = {_OLD_KEYWORDS.get(key, key): value for key, value in kwargs.items()}
         name, values = args[0] if args else kwargs.get("name"), kwargs.get("flag_values", FLAGS)
         # A cell may be run again. And many scripts have a log_dir from before absl took that name.
-        if name in values and (_shell() or values.find_module_defining_flag(name) == "absl.logging"):
+        if name in values and (ipython() or values.find_module_defining_flag(name) == "absl.logging"):
             for spelling in filter(None, [name, values[name].short_name]):
                 delattr(values, spelling)
         return define(*args, **kwargs)

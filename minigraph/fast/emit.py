@@ -21,7 +21,7 @@ _FIRST_LINE = 3  # of the first step, after `def` and `try`
 
 
 def emit(plan: FastPlan) -> Callable[..., list[Any]]:
-    namespace: dict[str, Any] = {}
+    namespace: dict[str, Any] = {"__name__": __name__}
     names: dict[Spec, str] = {}
     spare: list[str] = []  # the names of dead values; using one again frees its array
 

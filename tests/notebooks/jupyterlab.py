@@ -92,7 +92,8 @@ class Notebook:
         if cell is None:
             cell = self._evaluate("panel.model.cells.length")
             self._evaluate(f"void panel.model.sharedModel.insertCell({cell}, {{cell_type: 'code'}})")
-        self._evaluate(f"panel.model.cells.get({cell}).sharedModel.setSource({json.dumps(source)})")
+        if source is not None:  # writing a cell clears its breakpoints
+            self._evaluate(f"panel.model.cells.get({cell}).sharedModel.setSource({json.dumps(source)})")
         self._evaluate(f"panel.content.activeCellIndex = {cell}")
         self._evaluate("window.ran = false")
         self._evaluate("void jupyterapp.commands.execute('notebook:run-cell').finally(() => ran = true)")
@@ -113,9 +114,14 @@ class Notebook:
 
     def answer(self, line):
         """Type at the prompt of input() or pdb."""
-        box = self.page.locator(".jp-Stdin-input")
+        box = self.page.wait_for_selector(".jp-Stdin-input")
         box.fill(line)
         box.press("Enter")
+        box.wait_for_element_state("hidden")  # it lingers, and would take the next line
+
+    def switch_debugger(self, on):
+        self.page.locator(".jp-DebuggerBugButton").click()
+        self._until(f"panel.node.hasAttribute('data-jp-debugger') == {json.dumps(on)}")  # the button changes too soon
 
     def command(self, name):
         """One of JupyterLab's own, such as "notebook:interrupt-kernel"."""
@@ -132,4 +138,4 @@ class Notebook:
 
 
 def _with_panel(expression):
-    return f"() => {{ const panel = window.jupyterapp?.shell.currentWidget; return {expression} }}"
+    return f"() => {{ const panel = window.jupyterapp?.shell.widgets('main').next().value; return {expression} }}"

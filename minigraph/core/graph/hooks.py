@@ -17,6 +17,7 @@ pack: Callable[..., Any] = outside  # pack(values, dtype, name): one tensor from
 rule_named: Callable[[str], Any] = outside  # a gradient rule, for gradient_override_map
 tensor_shape: Callable[[Any], Any] = lambda dims: dims  # noqa: E731, what `tensor.shape` gives
 bulk_work: Callable[[], AbstractContextManager[Any]] = nullcontext  # around work that makes many objects
+cell_name: Callable[[str], str] = lambda file: ""  # noqa: E731, such as "Cell In[9]", if the file is a notebook's cell
 
 # Running
 planners: dict[Any, Callable[..., Any]] = {}  # OpDef -> the maker of a SpecialStep, as for a branch or loop

@@ -7,6 +7,8 @@ from functools import lru_cache
 from types import FrameType
 from typing import NamedTuple
 
+from . import hooks
+
 
 class Origin(NamedTuple):
     file: str
@@ -18,10 +20,14 @@ class Origin(NamedTuple):
         return linecache.getline(self.file, self.line).strip()
 
     def __str__(self) -> str:
-        return f"{os.path.basename(self.file)}:{self.line}"
+        return self._place(os.path.basename(self.file))
 
     def quoted(self) -> str:
-        return f"{self.file}:{self.line}   {self.source}".rstrip()
+        return f"{self._place(self.file)}   {self.source}".rstrip()
+
+    def _place(self, file: str) -> str:
+        cell = hooks.cell_name(self.file)
+        return f"{cell}, line {self.line}" if cell else f"{file}:{self.line}"
 
 
 _NOT_THE_USER = (__name__.partition(".")[0] + ".", "optim.", "contextlib", "numpy.")  # the last two wrap our functions

@@ -24,6 +24,7 @@ from minigraph.debug.listing.file import DebugForm
 from minigraph.debug.listing.lines import Line
 from minigraph.debug.listing.unpruned import ops_in
 from minigraph.debug.naming.names import Names
+from minigraph.debug.stepper.editor import attached_editor
 from minigraph.debug.text.values import brief
 
 if TYPE_CHECKING:
@@ -197,7 +198,7 @@ class stepping:
     def _stop(self, report: str, frame: FrameType, **how: Any) -> None:
         self.stopped = True
         _say(f"minigraph: stopped {report}")
-        if editor := _editor():
+        if editor := attached_editor():
             editor.settrace(suspend=True, stop_at_frame=frame)
         else:
             from minigraph.debug.stepper.prompt import Prompt
@@ -207,7 +208,7 @@ class stepping:
 
     def _is_watched(self) -> bool:
         """Could a debugger still stop, at a breakpoint or a step? pdb takes its trace function away if not."""
-        return bool(_editor()) or getattr(sys.gettrace(), "__self__", self) is self._prompt
+        return bool(attached_editor()) or getattr(sys.gettrace(), "__self__", self) is self._prompt
 
     def _why_no_stop(self) -> str:
         if self.nan:
@@ -235,12 +236,6 @@ def _graph_names(op: Operation) -> list[str]:
 
 def _is_bad(value: Any) -> bool:
     return isinstance(value, np.ndarray | np.generic) and value.dtype.kind == "f" and not np.isfinite(value).all()
-
-
-def _editor() -> Any:
-    """pydevd, if it is attached. It is the debugger inside debugpy, and so inside VS Code."""
-    pydevd = sys.modules.get("pydevd")
-    return pydevd if pydevd and pydevd.get_global_debugger() else None
 
 
 def _say(text: str) -> None:
