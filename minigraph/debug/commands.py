@@ -130,8 +130,8 @@ def explain_command(argv: list[str]) -> int:
             trace, remark = trace_run(session, request, arrays, options.number)
             trace.save(page)
             print(f"minigraph: wrote {page}. Open it in a browser, and step with the arrow keys.")
-            if remark:
-                print(printable(remark))
+            for text in filter(None, [remark, *trace.notices]):
+                print(printable(text))
         except (ImportError, OSError, ValueError, OpError) as error:
             print(f"minigraph: cannot explain this step. {error}", file=sys.stderr)
             status = 1

@@ -79,9 +79,36 @@ def test_branches_loops_and_sparse_gradients():
     assert kinds(debug.draw(fetches=[y, sparse]))["while/Exp"] == "forward"
 
 
+def test_a_loop_is_named_after_the_output_that_is_used():
+    _, v, acc = tf.while_loop(lambda i, v, acc: i < 3, lambda i, v, acc: (i + 1, v - 1, acc + v), [0, 2.0, 0.0])
+    assert ["acc = while", "While scalar"] in map(texts, groups(debug.draw(acc + 1), "node"))
+    assert ["v = while", "While scalar"] in map(texts, groups(debug.draw(v), "node"))
+
+
+def test_gradient_nodes_are_labelled_as_derivatives():
+    a = tf.constant(2.0)
+    y = tf.sin(a) + tf.exp(a)
+    loss = tf.square(y)
+    picture = debug.draw(tf.gradients(loss, a))
+    titles = [texts(node)[0].rpartition(" = ")[0] for node in groups(picture, "node gradient")]
+    assert sorted(filter(None, titles)) == ["dL/da", "dL/dloss", "dL/dy", "part of dL/da", "part of dL/da"]
+
+
+def test_shows_what_minimize_added(model):
+    graph, loss = tf.get_default_graph(), model[2]
+    step = tf.train.get_or_create_global_step()
+    before = len(graph.get_operations())
+    train = tf.train.AdamOptimizer().minimize(loss, step)
+    added = {op.name for op in graph.get_operations()[before:]}
+    tf.global_variables_initializer()
+    assert {name for name, kind in kinds(debug.draw(added_by=train)).items() if kind != "already-there"} == added
+    with pytest.raises(ValueError, match="added_by takes what minimize"):
+        debug.draw(added_by=loss)
+
+
 def test_files(model, tmp_path):
     picture = debug.draw(model[2], tmp_path / on_disk("gräph.SVG"))
-    assert (tmp_path / on_disk("gräph.SVG")).read_bytes() == picture._repr_svg_().encode()
+    assert (tmp_path / on_disk("gräph.SVG")).read_bytes() == picture.svg.encode()
     debug.draw(tmp_path / "graph.png")
     assert Image.open(io.BytesIO((tmp_path / "graph.png").read_bytes())).width > 300
     with pytest.raises(ValueError, match=r"\.svg or \.png"):

@@ -1,5 +1,8 @@
 """The pass that `minigraph explain` shows has the numbers that the script's own run gets."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -83,6 +86,18 @@ def test_the_pass_that_trains_is_shown_and_the_other_is_named(monkeypatch):
     assert trace.gradients == [3] and "L = 0.5 · loss = 4.5" in str(trace)
     assert "--pass 2 (from cube)" in remark
     assert traced(monkeypatch, fetches, {}, 2)[0].gradients == [27]
+
+
+def test_explain_prints_the_notices(tmp_path):
+    pytest.importorskip("pygraphviz")
+    script = tmp_path / "model.py"
+    script.write_text(
+        "import minigraph as tf\nx = tf.constant([[1.0], [0.0]])\n"
+        "tf.Session().run(tf.gradients(tf.log(x) - [1.0, 2.0], x))\n"
+    )
+    command = [sys.executable, "-m", "minigraph", "explain", "--out", tmp_path / "page.html", script]
+    said = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert "stretches both to (2, 2)" in said and "The first inf comes from 'Log'" in said
 
 
 def test_a_wrong_rule_gets_one_verdict():

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable, Iterable
 from itertools import zip_longest
 
-from minigraph.control_flow.block import blocks_of
 from minigraph.core.graph.graph import Operation, Tensor, ancestors
+from minigraph.debug.rehearsal.passes import with_blocks
 
 Shape = tuple[int, ...]
 
@@ -16,12 +16,15 @@ def accidental_broadcasts(
     ops: Iterable[Operation], shape_of: Callable[[Tensor], Shape | None], name_of: Callable[[Tensor], str]
 ) -> list[str]:
     """A message for each such op behind the loss of a backward pass that is among `ops`."""
+    return list(broadcasts_by_op(ops, shape_of, name_of).values())
+
+
+def broadcasts_by_op(
+    ops: Iterable[Operation], shape_of: Callable[[Tensor], Shape | None], name_of: Callable[[Tensor], str]
+) -> dict[Operation, str]:
     passes = {op.step.whole for op in ops if op.step}
-    forward = ancestors(y.op for whole in passes for y, _ in whole.seeds)
-    for op in forward:  # the list grows, to take in nested blocks
-        forward += ancestors(y.op for block in blocks_of(op).values() for y in block.results if y is not None)
-    messages = []
-    for op in sorted(set(forward), key=lambda op: op.id):
+    messages = {}
+    for op in with_blocks(ancestors(y.op for whole in passes for y, _ in whole.seeds)):
         if op.definition.elementwise and len(op.inputs) == 2 and not op.step:
             a, b = map(shape_of, op.inputs)
             if a and b and (result := _stretched(a, b)) and not _is_meant(op, a, b):
@@ -30,7 +33,7 @@ def accidental_broadcasts(
                 if math.prod(a) == math.prod(b):
                     sizes = [-1, *b[1:]] if b[0] > 1 else [*b[:-1], -1]
                     cure = f"To pair them one to one, give them the same shape: tf.reshape({x}, {sizes})."
-                messages.append(
+                messages[op] = (
                     f"'{op.name}' broadcasts {x} {a} against {y} {b}, and stretches both to {result}.\n"
                     f"  built at {op.origin}   {op.origin.source}\n  {cure}"
                 )

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import Any
 
 from minigraph.control_flow.block import ARGUMENT, blocks_of
 from minigraph.control_flow.cond import IF
@@ -20,11 +21,17 @@ _MOST_BLOCKERS = 5
 Uses = dict[Tensor, list[Tensor]]  # a tensor -> those that are computed from it
 
 
+class _Text(str):
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """A notebook shows the lines, with no quotes or escapes."""
+        printer.text(str(self))
+
+
 def why_none(y: TensorLike, x: TensorLike) -> str:
     """Say what keeps a gradient from reaching x from y, if anything. This adds nothing to the graph."""
     graph = graph_of([*listed(y), *listed(x)])
     pairs = [(target, source) for target in tensors_of(graph, y, "y") for source in tensors_of(graph, x, "x")]
-    return printable("\n".join(_explanation(target, source) for target, source in pairs))
+    return _Text(printable("\n".join(_explanation(target, source) for target, source in pairs)))
 
 
 def _explanation(y: Tensor, x: Tensor) -> str:

@@ -4,6 +4,7 @@ import html
 import io
 import os
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import redirect_stderr
 from pathlib import Path
@@ -14,12 +15,21 @@ from minigraph.core.graph import dims, nest
 from minigraph.core.graph.build import CONST
 from minigraph.core.graph.graph import Graph, Operation, Tensor, ancestors
 from minigraph.core.graph.resource import Resources
-from minigraph.core.graph.scopes import get_default_graph, graph_of
+from minigraph.core.graph.scopes import graph_of
 from minigraph.core.ops.basic import PLACEHOLDER
 from minigraph.core.ops.state import VariableOpDef
 from minigraph.core.run.planner import plan_run
-from minigraph.debug.naming.names import Names
-from minigraph.debug.pictures.graphviz import MOST_NODES, add_boxes, check_size, new_graph, scopes_of, too_long
+from minigraph.debug.naming.names import Names, passes_of, values_of
+from minigraph.debug.pictures.graphviz import (
+    MOST_NODES,
+    add_boxes,
+    check_size,
+    main_output,
+    new_graph,
+    scopes_of,
+    too_long,
+)
+from minigraph.debug.rehearsal.passes import with_blocks
 from minigraph.debug.text.values import brief, escaped
 from minigraph.storage.files import replacing
 
@@ -34,9 +44,12 @@ _COLOURS = {
     "update": ("#ede9fe", "#6d28d9"),
     "fed": ("#fef08a", "#a16207"),
     "not run": ("#f1f5f9", "#cbd5e1"),
+    "already there": ("#f1f5f9", "#cbd5e1"),
 }
-_CLOSED_SCOPE = ("gradient", "forward", "update", "variable", "fed", "input", "not run")  # takes the first that it has
+_GREYED = ("not run", "already there")
+_CLOSED_SCOPE = ("gradient", "forward", "update", "variable", "fed", "input", *_GREYED)  # takes the first that it has
 _LARGEST_PNG = 8000  # pixels along a side
+_WIDEST_IN_CELL = 500  # points
 
 
 class Picture:
@@ -48,8 +61,10 @@ class Picture:
 
     @property
     def png(self) -> bytes:
-        attributes, inches = self._graph.graph_attr, _LARGEST_PNG / 144
-        attributes.update(dpi=144, size=f"{inches},{inches}")
+        return self._png(144, _LARGEST_PNG)
+
+    def _png(self, dpi: int, pixels: int) -> bytes:
+        self._graph.graph_attr.update(dpi=dpi, size=f"{pixels / dpi},{pixels / dpi}")
         return self._render("png")
 
     def _render(self, format: str) -> bytes:
@@ -62,7 +77,13 @@ class Picture:
             file.write(content)
 
     def _repr_svg_(self) -> str:
-        return self.svg
+        """JupyterLab fits a picture to its cell only if the picture has no size of its own."""
+        size = re.search(r'width="(\d+)pt" height="\d+pt"', self.svg)
+        return self.svg.replace(size[0], "", 1) if size and int(size[1]) > _WIDEST_IN_CELL else self.svg
+
+    def _repr_png_(self) -> bytes:
+        """For an untrusted notebook, which shows no SVG."""
+        return self._png(96, 2000)
 
     def __repr__(self) -> str:
         return f"<Picture of {len(self._graph)} nodes: use .save(path), .svg or .png>"
@@ -82,10 +103,12 @@ def draw(
     fetches: Any = None,
     feed_dict: Any = None,
     depth: int | None = None,
+    added_by: Any = None,
 ) -> Picture:
     """Draw a graph (by default the default one), or all that some tensors and ops depend on.
 
     With `fetches`, what sess.run(fetches, feed_dict) would not run is greyed out; only feed_dict's keys matter.
+    With `added_by`, a train op, all but what its `minimize` added to the graph is greyed out.
     With `depth`, name scopes that deep are closed into single boxes. With `path`, an .svg or .png file is written.
     """
     if path is None and isinstance(graph, str | os.PathLike) and Path(graph).suffix:
@@ -97,15 +120,20 @@ def draw(
     if feed_dict and fetches is None and isinstance(graph, Graph | None):
         raise ValueError("feed_dict needs fetches: a picture shows what sess.run(fetches, feed_dict) would run.")
     if isinstance(graph, Graph | None):
-        home = graph or (get_default_graph() if fetches is None else graph_of(nest.flatten(fetches)))
-        ops = home.ops
+        home = graph or graph_of(nest.flatten([fetches, added_by]))
+        ops, targets = home.ops, []
     else:
         home = graph_of(nest.flatten(graph))
-        ops = _with_blocks(ancestors(map(_op_of, _elements(home, graph))))
+        targets = _elements(home, graph)
+        ops = with_blocks(ancestors(map(_op_of, targets)))
         fetches = graph if fetches is None and feed_dict else fetches
     fed = {tensor for tensor in _elements(home, list(feed_dict or ())) if isinstance(tensor, Tensor)}
     running = None if fetches is None else _running(_elements(home, fetches), fed)
-    picture = Picture(_diagram(ops, _kinds(ops, running, fed), depth))
+    kinds = _kinds(ops, running, fed)
+    if added_by is not None:
+        added = _added_by(_elements(home, added_by))
+        kinds |= {op: "already there" for op in ops if op.id not in added}
+    picture = Picture(_diagram(ops, kinds, depth, targets))
     if path is not None:
         picture.save(path)
     return picture
@@ -122,13 +150,17 @@ def _op_of(element: Tensor | Operation) -> Operation:
     return element.op if isinstance(element, Tensor) else element
 
 
-def _with_blocks(ops: list[Operation]) -> list[Operation]:
-    """These ops, and those in the branches and loops that they own."""
-    found = set(ops)
-    for op in reversed(ops[-1].graph.ops if ops else []):  # an owner is younger than the ops in its blocks
-        if op.block and getattr(op.block, "owner", None) in found:
-            found.add(op)
-    return sorted(found, key=lambda op: op.id)
+def _is_gradient(op: Operation) -> bool:
+    return bool(op.step or re.search(r"(^|/)gradients(_\d+)?/", op.name))  # dL/dy = 1 comes before the first step
+
+
+def _added_by(train: list[Tensor | Operation]) -> range:
+    """The ids of the ops from the start of the last backward pass behind a train op, up to that op."""
+    ops = ancestors(map(_op_of, train))
+    losses = [y.op.id for whole in passes_of(ops) for y, _ in whole.seeds]
+    if not losses:
+        raise ValueError("added_by takes what minimize, apply_gradients or tf.gradients returned.")
+    return range(min(op.id for op in ops if op.id > max(losses) and _is_gradient(op)), ops[-1].id + 1)
 
 
 def _running(fetches: list[Tensor | Operation], fed: set[Tensor]) -> set[Operation]:
@@ -137,13 +169,13 @@ def _running(fetches: list[Tensor | Operation], fed: set[Tensor]) -> set[Operati
     plan = plan_run(fetches, list({*fed, *inputs}), Resources())
     used = [*plan.constants, *[value for step in plan.steps for value in step.inputs]]
     ops = {step.op for step in plan.steps} | {value.op for value in used if isinstance(value, Tensor)}
-    return set(_with_blocks([*ops, *map(_op_of, fetches)]))
+    return set(with_blocks([*ops, *map(_op_of, fetches)]))
 
 
 def _kinds(ops: list[Operation], running: set[Operation] | None, fed: set[Tensor]) -> dict[Operation, str]:
     kinds: dict[Operation, str] = {}
     for op in ops:
-        if op.step or re.search(r"(^|/)gradients(_\d+)?/", op.name):  # dL/dy = 1 comes before the first step
+        if _is_gradient(op):
             kinds[op] = "gradient"
         elif isinstance(op.definition, VariableOpDef) or not op.outputs:
             kinds[op] = "update"
@@ -167,7 +199,7 @@ def _links(op: Operation) -> list[tuple[Operation, Tensor | None]]:
     return [(tensor.op, tensor) for tensor in passed] + [(earlier, None) for earlier in op.control_inputs]
 
 
-def _diagram(ops: list[Operation], kinds: Mapping[Operation, str], depth: int | None) -> Any:
+def _diagram(ops: list[Operation], kinds: Mapping[Operation, str], depth: int | None, targets: list[Any]) -> Any:
     groups: dict[str, list[Operation]] = {}  # a node is one op, or a closed scope
     for op in ops:
         groups.setdefault("/".join(op.name.split("/")[:depth]), []).append(op)
@@ -192,7 +224,10 @@ def _diagram(ops: list[Operation], kinds: Mapping[Operation, str], depth: int | 
     scopes = scopes_of(name for name in groups if name not in owners)
     scopes |= {name: scopes.get(owner, "") for name, owner in owners.items()}
     boxes = add_boxes(graph, scopes.values(), style="rounded", color="#94a3b8", fontcolor="#475569", fontsize=11)
-    names = Names(op for op in ops if not op.step)
+    losses = ancestors(y.op for whole in passes_of(ops) for y, _ in whole.seeds)  # a gradient may not need them
+    names = Names({op for op in (*ops, *losses) if not op.step})
+    used = {*targets, *[x for op in ops if not op.step for x in op.inputs]}
+    meanings = {x: names.of_value(x) for x in names.own} | _derivatives(ops, names)
     for node, (name, group) in enumerate(members):
         present = {kinds[op] for op in group}
         is_update = sum(kinds[op] == "update" for op in group) > sum(kinds[op] == "forward" for op in group)
@@ -204,16 +239,16 @@ def _diagram(ops: list[Operation], kinds: Mapping[Operation, str], depth: int | 
         title = name.rpartition("/")[2] if name == scopes[name] else title
         boxes[scopes[name]].add_node(
             node,
-            label=_label(title, group, names, "#8190a5" if kind == "not run" else "#475569"),
+            label=_label(title, group, meanings, used, "#8190a5" if kind in _GREYED else "#475569"),
             tooltip=name,
             fillcolor=fill,
             color=outline,
-            fontcolor="#8190a5" if kind == "not run" else "#0f172a",
+            fontcolor="#8190a5" if kind in _GREYED else "#0f172a",
             peripheries=1 + (len(group) > 1),
             **{"class": kind.replace(" ", "-")},
         )
     for (tail, head, _), (earlier, op, tensor) in edges.items():
-        idle = "not run" in (kinds[earlier], kinds[op]) or kinds[op] == "fed"
+        idle = kinds[earlier] == "not run" or kinds[op] in (*_GREYED, "fed")
         colour = "#cbd5e1" if idle else _COLOURS["gradient"][1] if kinds[earlier] == "gradient" else "#64748b"
         start: int | str = tail
         if (tail, head) in far:  # the name of the source stands in for it
@@ -227,15 +262,38 @@ def _diagram(ops: list[Operation], kinds: Mapping[Operation, str], depth: int | 
     return graph
 
 
-def _label(title: str, group: list[Operation], names: Names, grey: str) -> str:
-    """The op's name, the user's name for it if that differs, and its type and shape."""
-    op, detail = group[0], f"{len(group)} ops"
-    if len(group) == 1:
-        detail = op.type
-        for tensor in op.outputs[:1]:
-            detail += f" {brief(tensor.known, 20) if op.definition is CONST else _shape_of(tensor)}"
-            if tensor in names.own and names.of_value(tensor) != title:
-                title = f"{names.of_value(tensor)} = {title}"
+def _derivatives(ops: list[Operation], names: Names) -> dict[Tensor, str]:
+    """A gradient that passes through an op unchanged is dL/d of several tensors. Those with names are listed."""
+
+    def is_named(x: Tensor) -> bool:
+        return bool(x in names.own or x.variable or x.op.definition is ARGUMENT)
+
+    def symbol(x: Tensor) -> str:
+        is_captured = bool(x.op.block and x in x.op.block.source)
+        return f"{'part of ' * is_captured}dL/d{names.of_value(x) if is_named(x) else x.op.name.rpartition('/')[2]}"
+
+    labels: dict[Tensor, str] = {}
+    total_of: dict[Tensor, list[Tensor]] = defaultdict(list)
+    for whole in passes_of(ops):
+        triples = [(y, seed, seed) for y, seed in whole.seeds]
+        triples += [(s.op.inputs[at], part, s.sums[at]) for s in whole.steps for at, part in s.contributions.items()]
+        labels |= {values_of(part): f"part of {symbol(x).removeprefix('part of ')}" for x, part, _ in triples}
+        for x, total in {x: total for x, _, total in triples}.items():
+            total_of[values_of(total)].append(x)
+    for total, xs in total_of.items():
+        symbols = list(dict.fromkeys(map(symbol, list(filter(is_named, xs)) or xs[:1])))
+        labels[total] = " = ".join(symbols[-2:])
+    return labels
+
+
+def _label(title: str, group: list[Operation], meanings: Mapping[Tensor, str], used: set[Any], grey: str) -> str:
+    """The op's name, what its result is to the user if that differs, and its type and shape."""
+    op, detail = group[0], f"{len(group)} ops" if len(group) > 1 else group[0].type
+    if len(group) == 1 and op.outputs:
+        tensor = main_output(op, used, meanings)
+        detail += f" {brief(tensor.known, 20) if op.definition is CONST else _shape_of(tensor)}"
+        if meanings.get(tensor, title) != title:
+            title = f"{meanings[tensor]} = {title}"
     return f'<{_markup(title)}<br/><font point-size="9" color="{grey}">{_markup(detail)}</font>>'
 
 

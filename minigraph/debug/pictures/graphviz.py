@@ -1,7 +1,7 @@
 """What pictures and pages share: a layout by Graphviz, with name scopes as boxes."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any
 
 from minigraph.core.graph.graph import Operation, Tensor
@@ -17,6 +17,11 @@ def first_reads(ops: Sequence[Operation]) -> dict[Tensor, Tensor]:
     uses = Counter(tensor for op in ops for tensor in op.inputs if tensor.holds_cell)
     reads = {tensor: behind(tensor) for op in ops for tensor in op.outputs[:1]}
     return {read: variable for read, variable in reads.items() if variable is not read and uses[variable] == 1}
+
+
+def main_output(op: Operation, *preferred: Container[Tensor]) -> Tensor:
+    """The output that stands for an op: for a loop, not its counter."""
+    return max(op.outputs, key=lambda x: [*[x in tensors for tensors in preferred], x.dtype.is_floating])
 
 
 def scopes_of(names: Iterable[str]) -> dict[str, str]:

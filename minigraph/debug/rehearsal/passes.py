@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from minigraph.control_flow.block import blocks_of
 from minigraph.core import autodiff
 from minigraph.core.autodiff import BackwardPass, BackwardStep, as_source, listed
 from minigraph.core.graph.collections import GraphKeys
@@ -126,6 +127,15 @@ def _forward_ops(ys: list[Tensor]) -> list[Operation]:
             "Choose an earlier tensor as y, or build a smaller model."
         )
     return forward
+
+
+def with_blocks(ops: list[Operation]) -> list[Operation]:
+    """These ops, and those that the results of their branches and loops depend on, oldest first."""
+    found = list(ops)
+    for op in found:  # the list grows, to take in nested blocks
+        for block in blocks_of(op).values():
+            found += ancestors(x.op for x in (*block.parameters, *block.results) if x is not None)
+    return sorted(set(found), key=lambda op: op.id)
 
 
 def tensors_of(graph: Graph, given: Any, what: str) -> list[Tensor]:

@@ -16,8 +16,8 @@ from minigraph.core.graph.opdef import Array
 from minigraph.core.graph.operators import TensorLike
 from minigraph.core.run.session import Session
 from minigraph.debug.rehearsal.passes import Rehearsal, rehearse, value_of
-from minigraph.debug.rehearsal.runs import all_values
 from minigraph.debug.text.values import brief, printable
+from minigraph.debug.tracing.notices import notices_of
 from minigraph.debug.tracing.page.frames import framed, page
 from minigraph.debug.tracing.words import Words
 from minigraph.storage.files import replacing
@@ -42,7 +42,7 @@ class Step:
     @property
     def name(self) -> str:
         """What the user's program calls the op's result."""
-        return self._words.name(self._words.result(self.op))
+        return self._words.title(self.op)
 
     @property
     def value(self) -> Any:
@@ -93,8 +93,9 @@ class Trace(Sequence[Step]):
     """The steps of a backward pass in order. `gradients` is what running tf.gradients(y, xs) would give."""
 
     def __init__(self, rehearsal: Rehearsal, remark: str = "") -> None:
-        words = Words(rehearsal, all_values(rehearsal.plan, list(rehearsal.feeds.values())))
-        self._words, self._remark = words, remark
+        words = Words(rehearsal)
+        self._words, self._remark, self._notices = words, remark, notices_of(words)
+        self.notices = [notice.text for notice in self._notices]  # accidental broadcasts, and the first inf and nan
         self.steps = [Step(record, words) for record in words.steps]
         self.gradients: list[Any] = [_own(value_of(grad, words.values)) for grad in words.rehearsal.gradients]
 
@@ -127,13 +128,14 @@ class Trace(Sequence[Step]):
             for x, gradient, reason in zip(words.rehearsal.xs, self.gradients, words.reasons())
         ]
         title = f"Backward pass from L = {words.loss()} = {brief(words.loss_value())}"
-        return printable("\n\n".join(filter(None, [title, _table(rows) if rows else "", "\n".join(results)])))
+        parts = [title, _table(rows) if rows else "", "\n".join(results), *self.notices]
+        return printable("\n\n".join(filter(None, parts)))
 
     __repr__ = __str__
 
     def html(self) -> str:
         """One self-contained page that steps through the values and then the gradients."""
-        return page(self._words, self._remark)
+        return page(self._words, self._notices, self._remark)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         if not os.fspath(path).lower().endswith((".html", ".htm")):  # also spares a script named by mistake
@@ -144,7 +146,7 @@ class Trace(Sequence[Step]):
 
     def _repr_html_(self) -> str:
         try:
-            return framed(self.html())
+            return framed(self.html(), str(self))
         except (ImportError, ValueError) as refusal:
             return f"<pre>{html.escape(str(self))}</pre><p>{html.escape(str(refusal))}</p>"
 

@@ -1,7 +1,8 @@
 """The words for one traced run, which the table and the page share: names, formulas and rules."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -13,10 +14,12 @@ from minigraph.core.autodiff import BackwardStep, between
 from minigraph.core.graph.build import CONST
 from minigraph.core.graph.graph import Operation, Tensor
 from minigraph.debug.checks.no_gradient import why_none
-from minigraph.debug.naming.names import Names, named_on_purpose
-from minigraph.debug.pictures.graphviz import first_reads
-from minigraph.debug.rehearsal.passes import Rehearsal, value_of
+from minigraph.debug.naming.names import Names, named_on_purpose, values_of
+from minigraph.debug.naming.user_names import behind
+from minigraph.debug.pictures.graphviz import first_reads, main_output
+from minigraph.debug.rehearsal.passes import Rehearsal, value_of, with_blocks
 from minigraph.debug.rehearsal.runs import Values
+from minigraph.debug.rehearsal.turns import Recording
 from minigraph.debug.text.formulas import Binds, Term, constant_term, written
 from minigraph.debug.text.rules import rule_text
 from minigraph.debug.text.values import brief
@@ -28,28 +31,61 @@ Leaf: TypeAlias = Callable[[Term, Any], Term]
 
 
 class Words:
-    def __init__(self, rehearsal: Rehearsal, values: Values) -> None:
-        self.rehearsal, self.values = rehearsal, values
+    def __init__(self, rehearsal: Rehearsal) -> None:
+        self.rehearsal = rehearsal
+        ops = with_blocks(rehearsal.forward)
+        # An inf within a gradient rule is no fault if the rule masks it, so only the rule's results are watched.
+        parts = [part for step in rehearsal.steps for part in (*step.contributions.values(), *step.sums.values())]
+        watched = {*[x for op in ops for x in op.outputs], *map(values_of, [*rehearsal.seeds, *parts])}
+        self.recording = Recording(rehearsal.plan, rehearsal.feeds, watched)
+        self.values = values = self.recording.whole.values
+        self.ops = dict.fromkeys(op for op in ops if not op.block or op.block.gives_outputs)  # no loop's test
         self.reads = first_reads(rehearsal.forward)  # a variable and its only read are told as one
         self.steps = [step for step in rehearsal.steps if not step.op.block and step.op.outputs[0] not in self.reads]
         values.update({variable: values[read] for read, variable in self.reads.items() if read in values})
-        inner = [op for step in rehearsal.steps if step.op.block for op in (step.op, *[x.op for x in step.op.inputs])]
-        ops = list(dict.fromkeys([*rehearsal.forward, *[x.op for x in rehearsal.xs], *inner]))
+        ops = list(dict.fromkeys([*self.ops, *[x.op for x in rehearsal.xs]]))
         names = Names(ops)  # now, while the user's frames are on the stack
         self._names = {x: names.of_value(x) if op.block else names[x] for op in ops for x in op.outputs}
         self._names.update({variable: self._names[read] for read, variable in self.reads.items()})
-        self._ends, self._own = {*rehearsal.xs, *rehearsal.ys, *rehearsal.feeds}, names.own
+        results = [y for op in ops for block in blocks_of(op).values() for y in block.results if y is not None]
+        self._ends, self._own = {*rehearsal.xs, *rehearsal.ys, *rehearsal.feeds, *results}, names.own
+        self._used = {*self._ends, *[x for op in ops for x in op.inputs]}
+        self._reached = {y for s in rehearsal.steps for y, grad in zip(s.op.outputs, s.incoming) if grad is not None}
+
+    @contextmanager
+    def looking_at(self, values: Values) -> Iterator[None]:
+        """Write formulas with the values of one turn of a loop, or of a branch."""
+        outer, self.values = self.values, self.values | values
+        try:
+            yield
+        finally:
+            self.values = outer
 
     @cached_property
     def _varying(self) -> set[Tensor]:
-        return between(self.rehearsal.xs, self.rehearsal.ys)[1]
+        return between(self.rehearsal.xs, self.rehearsal.ys)[1] | self._reached
 
     def result(self, op: Operation) -> Tensor:
-        """The output that stands for the op: for a loop, not its counter."""
-        return next((tensor for tensor in op.outputs if tensor in self._varying), op.outputs[0])
+        return main_output(op, self._reached, self._used)
+
+    def outputs(self, op: Operation) -> list[Tensor]:
+        """Without those that are only there for the gradient, and those of a branch or loop that nobody wants."""
+        if blocks_of(op):  # a branch does not even compute those that are not used
+            wanted = [x for x in op.outputs if x in self._used or (x in self._own and op.definition is not IF)]
+            return wanted or op.outputs[:1]
+        return op.outputs[:1] if traits_of(op.definition).second_output else op.outputs
+
+    def outside(self, tensor: Tensor) -> Tensor:
+        """The tensor itself, or what it stands for: the variable behind a read, or what a block captures."""
+        while (block := tensor.op.block) and (tensor in block.source or behind(tensor) is not tensor):
+            tensor = block.source[tensor] if tensor in block.source else tensor.op.inputs[0]
+        return self.reads.get(tensor, tensor)
 
     def name(self, tensor: Tensor) -> str:
         return self._names.get(tensor) or tensor.op.type.lower()
+
+    def title(self, op: Operation) -> str:
+        return self.name(self.result(op))
 
     def derivative(self, tensor: Tensor) -> str:
         return f"dL/d{self.name(tensor)}"
@@ -98,7 +134,8 @@ class Words:
     @cached_property
     def _uses(self) -> Counter[Tensor]:
         inputs = [step.op.inputs[at] for step in self.rehearsal.steps for at in step.contributions]
-        return Counter([*self.rehearsal.ys, *inputs])
+        inner = {step.whole for step in self.rehearsal.steps if step.op.block}
+        return Counter([*self.rehearsal.ys, *[y for whole in inner for y, _ in whole.seeds], *inputs])
 
     def is_literal(self, tensor: Tensor) -> bool:
         """A small constant with no name of the user's, such as the 2 of `2 * x`, is written as its value."""
@@ -110,21 +147,22 @@ class Words:
         )
 
     @cached_property
-    def asides(self) -> set[Tensor]:
-        """Working inside a library call that no gradient passes, such as dropout's noise. It is written inline."""
+    def asides(self) -> dict[Tensor, Operation]:
+        """Working in a library call that no gradient passes, such as dropout's noise. It is written inside its user."""
         users = defaultdict(list)
-        for op in self.rehearsal.forward:
+        for op in self.ops:
             for tensor in op.inputs:
                 users[tensor].append(op)
         depths: dict[Tensor, int] = {}
-        for op in reversed(self.rehearsal.forward):
+        for op in reversed(self.ops):
             if len(op.outputs) == 1 and op.inputs and "/" in op.name and not op.inputs[0].holds_cell:
                 tensor, (user, *others) = op.outputs[0], users[op.outputs[0]] or [op, op]
-                if not others and user.origin == op.origin and tensor not in self._ends and len(user.outputs) == 1:
+                is_plain = len(user.outputs) == 1 and not (blocks_of(op) or blocks_of(user) or tensor in self._own)
+                if not others and user.origin == op.origin and tensor not in self._ends and is_plain:
                     depth = depths.get(user.outputs[0], 0) + 1
                     if depth <= 6 and self._varying.isdisjoint([tensor, *user.outputs]):
                         depths[tensor] = depth
-        return set(depths)
+        return {tensor: users[tensor][0] for tensor in depths}
 
     @staticmethod
     def symbol(term: Term, value: Any) -> Term:
@@ -140,8 +178,8 @@ class Words:
         }
 
     def _term(self, tensor: Tensor, leaf: Leaf, users: Sequence[Operation]) -> Term:
-        if self.is_literal(tensor):
-            return constant_term(tensor.known)
+        if self.is_literal(self.outside(tensor)):
+            return constant_term(self.outside(tensor).known)
         if tensor in self.asides or (tensor.value_index == 1 and traits_of(tensor.op.definition).second_output):
             return self.formula(tensor, leaf)
         sources = [*[self._rewritten.get(user, {}) for user in users], self.values]
@@ -156,7 +194,7 @@ class Words:
         x = step.op.inputs[position]
         return f"{self.derivative(x)} {'+=' if self.uses(x) > 1 else '='}"
 
-    def rules(self, step: BackwardStep, leaf: Leaf) -> dict[int, str]:
+    def rules(self, step: BackwardStep, leaf: Leaf, route: str = "") -> dict[int, str]:
         """The right-hand side of the rule for each input that gets a gradient."""
         given: dict[Any, Term] = {
             grad: leaf(Term(self.derivative(output), Binds.DERIVATIVE), value_of(grad, self.values))
@@ -164,7 +202,8 @@ class Words:
             if grad is not None
         }
         if blocks_of(step.op):
-            return dict.fromkeys(step.contributions, self._through_block(step.op, list(given.values())))
+            grads = ", ".join(grad.text for grad in given.values()) or "saved gradients"
+            return dict.fromkeys(step.contributions, f"{grads} back through {route or self._route(step.op)}")
         for grad, term in list(given.items()):
             if isinstance(grad, IndexedSlices):
                 given[grad.values] = leaf(Term(f"values({term.text})"), self.values.get(grad.values))
@@ -173,7 +212,7 @@ class Words:
         def start(tensor: Tensor) -> Term:
             while tensor not in given and (block := tensor.op.block) and block.forward and tensor in block.source:
                 tensor = block.source[tensor]  # a forward value, recalled inside the gradient's block
-            return given.get(tensor) or self._term(tensor, leaf, self._built[step])
+            return given.get(tensor) or self._term(tensor, leaf, self.built[step])
 
         numbers = leaf is not self.symbol
         return {at: rule_text(step, part, start, self.values, numbers).text for at, part in step.contributions.items()}
@@ -195,15 +234,14 @@ class Words:
             steps[step.op.block].append(step)
         return steps
 
-    def _through_block(self, op: Operation, grads: list[Term]) -> str:
-        route = "every turn of the loop"
-        if op.definition is IF:
-            pred = self.values.get(op.inputs[0])
-            route = "the branch that ran" if pred is None else f"the {'true' if pred else 'false'} branch"
-        return f"{', '.join(grad.text for grad in grads) or 'saved gradients'} back through {route}"
+    def _route(self, op: Operation) -> str:
+        if op.definition is not IF:
+            return "every turn of the loop"
+        pred = self.values.get(op.inputs[0])
+        return "the branch that ran" if pred is None else f"the {'true' if pred else 'false'} branch"
 
     @cached_property
-    def _built(self) -> dict[BackwardStep | None, list[Operation]]:
+    def built(self) -> dict[BackwardStep | None, list[Operation]]:
         built = defaultdict(list)
         for op in self.rehearsal.built:
             if op.definition is not ARGUMENT:

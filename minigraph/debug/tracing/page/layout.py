@@ -1,7 +1,6 @@
 """Where the page's nodes, edges and scopes go. Graphviz is given only sizes and the names of scopes."""
 
 import json
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -61,26 +60,20 @@ def _arc(tail: Json, head: Json) -> str:
     return f"M{x0},{y0} Q{x0},{above} {x0 + 40},{above} H{x1 - 40} Q{x1},{above} {x1},{y1}"
 
 
-def overview(nodes: Sequence[Json], edges: Edges) -> Json | None:
-    """The graph with each outermost scope closed into one node, whose "members" are the places of those in it."""
-    groups: dict[str | int, list[int]] = defaultdict(list)
-    for place, node in enumerate(nodes):
-        groups[node["scope"].partition("/")[0] or place].append(place)
-    if len(groups) in (1, len(nodes)):
+def overview(nodes: Sequence[Json], edges: Edges, layers: Sequence[Json]) -> Json | None:
+    """The graph with each layer closed into one node. A layer's "members" are the places of the nodes in it."""
+    if len(layers) in (1, len(nodes)):
         return None
     closed = []
-    for key, members in groups.items():
-        node = (
-            nodes[key]
-            if isinstance(key, int)
-            else {"name": key[:24], "type": f"{len(members)} nodes", "kind": "closed"}
-        )
-        words = {word: node[word] for word in ("name", "type", "kind")}
-        letters = max(len(node["name"]) * 1.15, len(node["type"]) * 0.8) - 1
-        closed.append(words | {"members": members, "scope": "", "letters": letters})
-    group_of = {place: group for group, members in enumerate(groups.values()) for place in members}
+    for layer in layers:
+        first, *others = layer["members"]
+        words = {"name": layer["name"][:24], "type": f"{len(others) + 1} nodes", "kind": "closed"}
+        words = words if others else {word: nodes[first][word] for word in words}
+        letters = max(len(words["name"]) * 1.15, len(words["type"]) * 0.86, 13 * ("norm" in layer)) - 1
+        closed.append(layer | words | {"scope": "", "letters": letters})
+    group_of = {place: group for group, layer in enumerate(layers) for place in layer["members"]}
     links = dict.fromkeys((group_of[tail], group_of[head]) for tail, head in edges if group_of[tail] != group_of[head])
-    return _wrapped(laid_out(closed, list(links), height=42, gap=0.3))
+    return _wrapped(laid_out(closed, list(links), height=72, gap=0.3))
 
 
 def _wrapped(view: Json) -> Json:

@@ -2,12 +2,13 @@
 // Text from the data only ever goes in through textContent, so it stays text.
 
 const data = JSON.parse(document.getElementById("data").textContent);
-const { frames, graph, overview } = data, { nodes } = graph;
+const { frames, graph, overview, notices } = data, { nodes } = graph;
 const byId = (id) => document.getElementById(id);
 const stage = byId("stage"), world = byId("world");
 const isReturning = (frame) => !["start", "forward"].includes(frame.phase);
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
-let current = 0;
+const isNarrow = () => matchMedia("(max-width: 640px)").matches;
+let current = 0, linking;
 
 function add(parent, tag, className = "", text = "", attributes = {}) {
   const element = document.createElementNS(parent.namespaceURI, tag);
@@ -39,39 +40,66 @@ function drawView(view) {
     add(group, "rect", "", "", rectangle(node));
     line("name", node.name, 19);
     line("type", node.type, 33);
-    node.valueText = line("value", "", 52);
-    node.gradientText = line("gradient", "", 69);
     node.members ??= [place];
-    group.onclick = () => visit((frame) => node.members.includes(frame.node));
+    if (view === graph) {
+      node.valueText = line("value", "", 52);
+      node.gradientText = line("gradient", "", 69);
+    } else if (node.norm) {
+      node.gauge = add(group, "g", `gauge ${node.health}`);
+      node.gauge.append(line("norm", node.norm, 52));
+      const bar = { x: node.x + node.width / 2 - 52, y: node.y + 58, width: 104, height: 8 };
+      add(node.gauge, "rect", "track", "", bar);
+      add(node.gauge, "rect", "bar", "", { ...bar, width: bar.width * node.fill });
+    }
+    const kinds = new Set(notices.filter((notice) => node.members.includes(notice.node)).map(({ kind }) => kind));
+    if (kinds.size) {
+      const text = [...kinds].map((kind) => (kind === "broadcast" ? kind : `first ${kind}`)).join(", ");
+      line("flag", `⚠ ${text}`, -4);
+      group.classList.add("flagged");
+    }
+    group.onclick = () => dragged || visit(node);
   });
 }
 
 const views = overview ? [graph, overview] : [graph];
 views.forEach(drawView);
 
-/** Go to the first such frame, in the pass that we are in if it has one. */
-function visit(wanted) {
-  const samePass = frames.findIndex((frame) => wanted(frame) && isReturning(frame) === isReturning(frames[current]));
-  const place = samePass >= 0 ? samePass : frames.findIndex(wanted);
-  if (place < 0 || dragged) return;
+/** Go to an op's nearest frame in the pass that we are in, or to the gradient of a variable or an input. */
+function visit({ members, kind, name }) {
+  const here = frames[current], isGiven = kind === "variable" || kind === "input";
+  const wanted = (frame) => (isGiven ? frame.gradients[members[0]] : members.includes(frame.node) && !frame.enters);
+  const samePass = (frame) => wanted(frame) && (isGiven || isReturning(frame) === isReturning(here));
+  const sameTurn = (frame) => samePass(frame) && frame.turn.every((label, at) => label === (here.turn[at] ?? label));
+  const find = (test) => (isGiven ? frames.findLastIndex(test) : frames.findIndex(test));
+  const tests = isGiven && !nodes[members[0]].inBlock ? [wanted] : [sameTurn, samePass, wanted];
+  let place = tests.map(find).find((found) => found >= 0);
+  const lacksGradient = place === undefined;
+  place ??= frames.findIndex((frame) => frame.values[members[0]]);
   whole = false;
   show(place);
+  if (lacksGradient && isGiven) byId("aside").textContent = `This backward pass computes no gradient for ${name}.`;
+  const row = [...byId("rows").children].findLast((row) => row.node === members[0]);
+  if (isGiven && row) {
+    row.classList.add("chosen");
+    byId("sheet").scrollTop += row.lastChild.getBoundingClientRect().top - byId("sheet").getBoundingClientRect().top - 40;
+  }
 }
 
 function light(frame) {
-  const known = new Set(), gradients = {}, used = frame.uses ?? [];
+  const values = {}, gradients = {}, used = frame.uses ?? [];
   for (const earlier of frames.slice(0, current + 1)) {
-    earlier.values?.forEach((place) => known.add(place));
+    Object.assign(values, earlier.values);
     Object.assign(gradients, earlier.gradients);
   }
   nodes.forEach((node, place) => {
-    node.valueText.textContent = known.has(place) ? node.value : "";
+    node.valueText.textContent = values[place] ?? "";
     node.gradientText.textContent = gradients[place] ?? "";
   });
   const holds = (node, places) => node.members.some((place) => places.includes(place));
   for (const view of views) {
     for (const node of view.nodes) {
-      node.element.classList.toggle("waiting", !node.members.some((place) => known.has(place)));
+      node.element.classList.toggle("waiting", !node.members.some((place) => values[place]));
+      node.gauge?.classList.toggle("early", current < node.since);
       node.element.classList.toggle("used", holds(node, used));
       node.element.classList.toggle("current", holds(node, [frame.node]));
     }
@@ -91,18 +119,21 @@ let camera = { x: 0, y: 0, scale: 1 }, whole = false, dragged = false;
 
 function aim(glide) {
   const { width, height } = stage.getBoundingClientRect(), frame = frames[current];
-  const natural = parseFloat(getComputedStyle(document.documentElement).fontSize) / 16;
+  const natural = Math.max(parseFloat(getComputedStyle(document.documentElement).fontSize) / 16, 1);
   const toFit = (area) => Math.min(width / (area.width + 2 * MARGIN), height / (area.height + 2 * MARGIN));
-  const readable = 0.72 * natural, fits = toFit(graph) >= readable;
+  const readable = isNarrow() ? 1 : 0.75 * natural, fits = toFit(graph) >= readable;
   const follows = !fits && !whole && frame.node !== undefined;
   const view = fits || follows ? graph : (overview ?? graph);
   byId("whole").hidden = fits;
   byId("whole").textContent = whole ? "Follow the op" : "Whole graph";
   let area = { ...view, x: 0, y: 0 }, scale = Math.min(toFit(view), 1.7 * natural);
   if (follows) {
-    area = around([frame.node, ...(frame.uses ?? [])].map((place) => nodes[place]));
-    if (toFit(area) < readable) area = nodes[frame.node];
-    scale = Math.min(clamp(height / (graph.height + 2 * MARGIN), 0.8 * natural, natural), toFit(area));
+    const [own, used] = [[frame.node], frame.uses ?? []].map((places) => places.map((place) => nodes[place]));
+    const focus = frame.enters && used.length ? used : [...own, ...used];
+    area = toFit(around(focus)) < readable ? focus[0] : around(focus);
+    scale = Math.min(clamp(height / (graph.height + 2 * MARGIN), Math.max(0.8 * natural, readable), natural), toFit(area));
+  } else if (isNarrow() && !whole && scale < readable) {
+    [area, scale] = [view.nodes[0], readable];
   }
   const offset = (room, size, middle) =>
     size * scale <= room
@@ -126,18 +157,30 @@ function move(to, glide) {
   world.style.transform = `translate(${to.x}px, ${to.y}px) scale(${to.scale})`;
 }
 
-stage.onpointerdown = () => (dragged = false);
-stage.onpointermove = (event) => {
-  if (!event.buttons) return;
-  dragged ||= Math.hypot(event.movementX, event.movementY) > 2;
-  move({ ...camera, x: camera.x + event.movementX, y: camera.y + event.movementY }, false);
+/** Keep the point of the stage that is at x, y in the window where it is. */
+function zoom(factor, x, y) {
+  const scale = clamp(camera.scale * factor, 0.01, 6), ratio = scale / camera.scale;
+  const { left, top } = stage.getBoundingClientRect();
+  move({ x: x - left - (x - left - camera.x) * ratio, y: y - top - (y - top - camera.y) * ratio, scale }, false);
+}
+
+const pointers = new Map(); // where the mouse or each finger was, when it last moved the camera
+const distance = (a, b) => Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY);
+stage.onpointerdown = (event) => {
+  dragged = pointers.set(event.pointerId, event).size > 1;
+};
+window.onpointerup = window.onpointercancel = (event) => void pointers.delete(event.pointerId);
+window.onpointermove = (event) => {
+  const last = pointers.get(event.pointerId), other = [...pointers.values()].find((pointer) => pointer !== last);
+  if (!last || !event.buttons || !(dragged ||= distance(event, last) > 5)) return;
+  pointers.set(event.pointerId, event);
+  if (other) zoom(distance(event, other) / (distance(last, other) || 1), other.clientX, other.clientY);
+  else move({ ...camera, x: camera.x + event.clientX - last.clientX, y: camera.y + event.clientY - last.clientY }, false);
 };
 stage.onwheel = (event) => {
   if (window !== top && !event.ctrlKey) return; // in a notebook, the wheel scrolls the notebook
   event.preventDefault();
-  const zoom = clamp(camera.scale * Math.exp(-event.deltaY / 400), 0.01, 6) / camera.scale;
-  const { left, top: above } = stage.getBoundingClientRect(), x = event.clientX - left, y = event.clientY - above;
-  move({ x: x - (x - camera.x) * zoom, y: y - (y - camera.y) * zoom, scale: camera.scale * zoom }, false);
+  zoom(Math.exp(-event.deltaY / 400), event.clientX, event.clientY);
 };
 
 // The panel: the rule in symbols, and with the numbers filled in
@@ -182,12 +225,13 @@ function addHeat(parent, rows) {
 
 function explain(frame) {
   byId("phase").textContent = isReturning(frame) ? "Backward" : "Forward";
-  for (const id of ["heading", "detail", "line", "source"]) byId(id).textContent = frame[id] ?? "";
-  byId("inside").textContent = frame.inside?.length ? `Inside:   ${frame.inside.join(";    ")}` : "";
+  for (const id of ["heading", "detail", "line", "source", "aside"]) byId(id).textContent = frame[id] ?? "";
+  byId("turn").textContent = frame.turn.slice(0, frame.enters ? -1 : undefined).join(" › ");
+  byId("norms").hidden = frame.phase !== "end";
   const rows = byId("rows"), sheet = byId("sheet");
   rows.replaceChildren();
-  for (const { symbols, numbers = [], result, note } of frame.rows) {
-    const row = add(rows, "div", "row");
+  for (const { symbols, numbers = [], result, note, node } of frame.rows) {
+    const row = Object.assign(add(rows, "div", "row"), { node });
     const left = add(row, "span", "symbols");
     symbols.split(/(dL\/d[\p{L}\p{N}_]+)/u).forEach((text, at) => add(left, "span", at % 2 ? "gradient" : "", text));
     const line = add(row, "span", "numbers");
@@ -207,14 +251,23 @@ function explain(frame) {
   }
   const fit = (layout) => {
     rows.className = layout;
-    for (let size = 2; ; size *= 0.93) {
+    for (let size = isNarrow() ? 1.3 : 2; ; size *= 0.93) {
       rows.style.fontSize = `${size}rem`;
-      if (size < 0.75 || (sheet.scrollHeight <= sheet.clientHeight && sheet.scrollWidth <= sheet.clientWidth)) return size;
+      if (size < 0.95 || (sheet.scrollHeight <= sheet.clientHeight && sheet.scrollWidth <= sheet.clientWidth)) return size;
     }
   };
   // As large as fits, with the numbers beside the symbols unless they are clearly larger beneath.
-  if (!frame.line) fit("facts");
-  else fit(fit("beneath") > 1.1 * fit("beside") || sheet.scrollWidth > sheet.clientWidth ? "beneath" : "beside");
+  if (!frame.line || frame.enters) fit("facts");
+  else fit(isNarrow() || fit("beneath") > 1.1 * fit("beside") || sheet.scrollWidth > sheet.clientWidth ? "beneath" : "beside");
+  sheet.scrollTo(0, 0);
+}
+
+// A narrow screen cannot show the closed view whole, so the last step lists its norms.
+for (const { name, norm, fill, health } of overview?.nodes.filter((node) => node.norm && node.kind !== "op") ?? []) {
+  const row = add(byId("norms"), "div", `gauge ${health}`);
+  add(row, "b", "", name);
+  add(add(row, "span", "track"), "span", "bar", "", { style: `width: ${100 * fill}%` });
+  add(row, "span", "norm", norm);
 }
 
 // The timeline
@@ -222,21 +275,43 @@ function explain(frame) {
 const stretches = [];
 frames.forEach((frame, place) => {
   const returning = isReturning(frame), last = stretches.at(-1);
-  const scope = frame.scope?.split("/")[0] ?? { start: "inputs", seed: "turn", end: "gradients" }[frame.phase];
-  if (last?.scope === scope && last.returning === returning) last.length += 1;
-  else stretches.push({ scope, returning, first: place, length: 1 });
+  const scope = frame.scope?.split("/")[0] ?? { start: "inputs", seed: "turn round", end: "gradients" }[frame.phase];
+  const name = frame.turn.findLast((label) => label.startsWith("turn"))?.split(" of")[0] ?? scope;
+  const startsTurn = frame.enters && frame.turn.at(-1).startsWith("turn");
+  if (last?.name === name && last.returning === returning && !startsTurn) last.length += 1;
+  else stretches.push({ name, returning, first: place, length: 1 });
 });
 for (const stretch of stretches) {
-  const label = stretch.scope || (graph.boxes.length ? "" : stretch.returning ? "backward" : "forward");
+  const label = stretch.name || (graph.boxes.length ? "" : stretch.returning ? "backward" : "forward");
   const button = add(byId("timeline"), "button", stretch.returning ? "returning" : "", label, { title: label, tabindex: -1 });
   button.style.flex = `${stretch.length} 1 0`;
   button.onclick = (event) => show(stretch.first + Math.floor((stretch.length * event.offsetX) / (button.offsetWidth + 1)));
   stretch.element = button;
 }
 
+for (const notice of notices) {
+  const { first, length, element } = stretches.findLast(({ first }) => first <= notice.frame);
+  const [title, ...details] = notice.text.split("\n").map((line) => line.trim());
+  const style = `left: ${(100 * (notice.frame - first + 0.5)) / length}%`;
+  const mark = add(element, "i", "mark", "", { title, style });
+  notice.element = add(byId("notices"), "button", "notice", `⚠ ${title}`);
+  for (const line of details) add(notice.element, "span", "", line);
+  mark.onclick = notice.element.onclick = (event) => {
+    event.stopPropagation();
+    whole = false;
+    show(notice.frame);
+  };
+}
+
 function skipScope(direction) {
   const starts = stretches.map((stretch) => stretch.first);
   return (direction > 0 ? starts.find((first) => first > current) : starts.findLast((first) => first < current)) ?? current;
+}
+
+function textWidth(element) {
+  const range = document.createRange();
+  range.selectNodeContents(element.firstChild ?? element);
+  return range.getBoundingClientRect().width;
 }
 
 function show(place, glide = true) {
@@ -250,11 +325,14 @@ function show(place, glide = true) {
     element.style.setProperty("--done", `${100 * clamp((current + 1 - first) / length, 0, 1)}%`);
     element.classList.toggle("current", first <= current && current < first + length);
   }
-  const cramped = stretches.map(({ element }) => element.scrollWidth > element.clientWidth);
+  for (const { element, frame } of notices) element.classList.toggle("current", frame === current);
+  const cramped = stretches.map(({ element }) => textWidth(element) > element.clientWidth);
   stretches.forEach(({ element }, at) => element.classList.toggle("cramped", cramped[at]));
   light(frame);
   explain(frame);
   aim(glide);
+  clearTimeout(linking); // browsers ration changes to the address
+  if (location.protocol !== "about:") linking = setTimeout(() => history.replaceState(null, "", `#${current + 1}`), 50);
 }
 
 function toggleWhole() {
@@ -278,7 +356,9 @@ document.onkeydown = (event) => {
 };
 const showLinked = () => show((parseInt(location.hash.slice(1)) || 1) - 1, false); // page.html#7 opens at step 7
 window.onhashchange = showLinked;
-window.onresize = () => show(current, false);
+// A notebook gives the frame its size only later, and keeps the keys unless the frame takes them.
+new ResizeObserver(() => show(current, false)).observe(document.body);
+document.onpointerdown = () => document.body.focus({ preventScroll: true });
 document.title = byId("title").textContent = data.title;
 byId("remark").textContent = data.remark;
 showLinked();

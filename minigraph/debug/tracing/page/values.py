@@ -8,6 +8,7 @@ import numpy as np
 
 from minigraph.core.graph.opdef import Array
 from minigraph.debug.rehearsal.passes import dense
+from minigraph.debug.rehearsal.turns import flaw
 from minigraph.debug.text.formulas import Term
 from minigraph.debug.text.values import brief, extent, in_full, number, shape_text
 from minigraph.ops.array.indexed_slices import IndexedSlicesValue
@@ -55,20 +56,34 @@ def _typeset(text: str) -> str:
 def caption(value: Any, gradient: bool = False) -> str:
     """A few letters for a node: the value if it is short, or else its shape, or a gradient's norm."""
     if isinstance(value, IndexedSlicesValue):
-        return f"{len(np.unique(value.indices))} rows"
+        return f"has {kind}" if (kind := flaw(value.values)) else f"{len(np.unique(value.indices))} rows"
     if not isinstance(value, np.ndarray | np.generic):
-        return ""
+        return "" if value is None else brief(value, 19)
     if 0 < value.size <= 4 and value.ndim <= 2:
         text = in_full(value, 3 if value.ndim else 4)
         text = text[1:-1].replace("] [", "; ") if value.ndim == 2 and value.dtype != object else text
         if not value.ndim or len(text) <= 19:
             return _typeset(text)[:24]
-    if value.dtype.kind == "f" and not np.isfinite(value).all():
-        return "has nan" if np.isnan(value).any() else "has inf"
-    with np.errstate(all="ignore"):
-        return (
-            f"norm {_typeset(number(np.linalg.norm(value.astype(float)), 3))}" if gradient else shape_text(value.shape)
-        )
+    if kind := flaw(value):
+        return f"has {kind}"
+    return f"norm {_typeset(number(norm(value), 3))}" if gradient else shape_text(value.shape)
+
+
+def norm(gradient: Any) -> float:
+    if isinstance(gradient, IndexedSlicesValue):  # a row may be there twice
+        rows, places = np.unique(gradient.indices, return_inverse=True)
+        gradient = dense(IndexedSlicesValue(gradient.values, places, [len(rows), *gradient.values.shape[1:]]))
+    if not isinstance(gradient, np.ndarray | np.generic):
+        return 0.0
+    largest = float(np.max(np.abs(gradient), initial=0))  # divided out, so that no square overflows
+    return largest * float(np.linalg.norm(gradient.astype(float) / largest)) if 0 < largest < math.inf else largest
+
+
+def gauge(size: float) -> dict[str, Any]:
+    """A gradient's norm, and how full its bar is, on a scale from 1e−8 to 1e8."""
+    power = math.log10(size) if 0 < size < math.inf else -math.inf if size == 0 else math.inf
+    health = "vanishing" if power < -4 else "exploding" if power > 3 else ""
+    return {"norm": f"norm {_typeset(number(size, 3))}", "fill": min(max(power / 16 + 0.5, 0.02), 1), "health": health}
 
 
 def _figure(value: Any) -> dict[str, Any]:
@@ -90,9 +105,10 @@ def _figure(value: Any) -> dict[str, Any]:
 
 def _heat(table: Array) -> list[str]:
     """A letter for each of some evenly spaced elements: "a" is the most negative, "m" 0, "y" the most positive."""
-    rows, columns = (np.linspace(0, size - 1, min(size, most)).astype(int) for size, most in zip(table.shape, _HEAT))
+    rows, columns = (np.unique(np.arange(most) * size // most) for size, most in zip(table.shape, _HEAT))
     sample = table[np.ix_(rows, columns)].astype(float)
-    finite = np.isfinite(sample)
+    # Each stands for a patch of the table, and is "!" if there is a nan or an inf anywhere in that.
+    finite = np.logical_and.reduceat(np.logical_and.reduceat(np.isfinite(table), rows), columns, axis=1)
     sample[~finite] = 0
     levels = np.sign(sample) * np.ceil(12 * (abs(sample) / (abs(sample).max() or 1)))
     letters = np.where(finite, levels + ord("m"), ord("!")).astype(np.uint8)
