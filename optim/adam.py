@@ -43,7 +43,7 @@ class AdamOptimizer(Optimizer):
         """Both means start at zero, so early on they are too small. Correct for that in the rate."""
         power1, power2 = map(tf.convert_to_tensor, self._powers[tf.get_default_graph()])
         rate, power1 = settings(power2, learning_rate=self._lr, beta1_power=power1)  # scripts write beta1=0, an int
-        self._corrected_rate = rate * tf.sqrt(1 - power2) / (1 - power1)
+        self._corrected_rate = tf.realdiv(rate * tf.sqrt(1 - power2), 1 - power1, name="corrected_rate")
 
     def _apply_sparse(self, grad: tf.IndexedSlices, var: tf.Variable) -> Any:
         """As in TensorFlow, rows with no gradient still decay and move."""

@@ -1,14 +1,19 @@
 """`minigraph debug` and `minigraph explain`. Each runs a script as `minigraph run` does, and watches its sessions."""
 
 import argparse
+import linecache
+import os
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from minigraph.compat.alias.launcher import run_script
 from minigraph.core.autodiff import BackwardPass
 from minigraph.core.graph.collections import GraphKeys
+from minigraph.core.graph.context import stacks
+from minigraph.core.graph.scopes import reset_default_graph
+from minigraph.debug.naming.statements import OURS
+from minigraph.debug.stepper.prompt import Restart
 from minigraph.core.graph.errors import OpError
 from minigraph.core.graph.graph import ancestors
 from minigraph.core.run.request import Request
@@ -26,6 +31,7 @@ class _EndScript(BaseException):
 
 class _ScriptStepping(stepping):
     needs_backward = True  # a script's first run is its initializer
+    stops_at_errors = True
     on_quit = _EndScript
 
     def __exit__(self, kind: type[BaseException] | None, *exception: object) -> None:
@@ -48,7 +54,7 @@ def _parse(parser: argparse.ArgumentParser, argv: list[str]) -> tuple[argparse.N
 def debug_command(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="minigraph debug",
-        description="Run a script, and stop in pdb at the first op of its first backward pass.",
+        description="Run a script, and stop in pdb at the start of its first backward pass.",
         allow_abbrev=False,
     )
     parser.add_argument("--at", metavar="NAME", help="stop before this op or value, such as MatMul_1, cost or d_W")
@@ -56,15 +62,37 @@ def debug_command(argv: list[str]) -> int:
     parser.add_argument("--nan", action="store_true", help="stop at the first op that gives a nan or an inf")
     parser.add_argument("--build", action="store_true", help="stop inside tf.gradients, as it builds the backward ops")
     options, passed_on = _parse(parser, argv)
-    try:
-        stops = _ScriptStepping(options.at, options.run, options.nan, options.build)
-    except ValueError as error:
-        parser.error(str(error))
-    with suppress(_EndScript), stops:
-        status = run_script(options.script, passed_on)
-        stops.stopped |= status != 0  # the script's own error says more than we could
-        return status
-    return 1
+    script, folder, modules = options.script, Path.cwd(), set(sys.modules)
+    while True:
+        try:
+            stops = _ScriptStepping(options.at, options.run, options.nan, options.build)
+        except ValueError as error:
+            parser.error(str(error))
+        try:
+            with stops:
+                status = run_script(script, passed_on)
+                stops.stopped |= status != 0  # the script's own error says more than we could
+                return status
+        except _EndScript:
+            return 1
+        except Restart as restart:
+            passed_on = restart.args[0] or passed_on
+            _start_afresh(folder, Path(script), modules)
+
+
+def _start_afresh(folder: Path, script: Path, modules: set[str]) -> None:
+    """Forget the graph, and the modules beside the script, which may have built some of it or been edited."""
+    os.chdir(folder)
+    stacks.graphs.clear()
+    stacks.sessions.clear()
+    reset_default_graph()
+    for name in sys.modules.keys() - modules:
+        file = Path(getattr(sys.modules[name], "__file__", None) or os.devnull)
+        is_library = "site-packages" in file.parts or name.partition(".")[0] in OURS
+        if file.is_relative_to(script.resolve().parent) and not is_library:
+            del sys.modules[name]
+    linecache.checkcache()
+    print(f"minigraph: restarting {script}", file=sys.stderr)
 
 
 def trace_run(session: Session, request: Request, arrays: list[Any], number: int | None = None) -> tuple[Trace, str]:

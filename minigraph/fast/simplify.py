@@ -32,18 +32,18 @@ def bypass(plan: FastPlan, source_of: Callable[[Step], Spec | None]) -> None:
     plan.results = [same.get(value, value) for value in plan.results]
 
 
+def unchanged_input(step: Step) -> Spec | None:
+    """Of an identity, a reshape to the same shape, a product with 1 and so on."""
+    if traits_of(step.definition).passes_on:
+        return step.inputs[0]
+    to_fixed_shape = step.definition in (RESHAPE, BROADCAST_TO, UNBROADCAST) and step.inputs[1].known is not None
+    candidates = step.inputs[:1] if to_fixed_shape else []
+    if step.definition is MUL:
+        candidates = [x for x, other in zip(step.inputs, step.inputs[::-1]) if _is_one(other)]
+    return next((x for x in candidates if dims.is_full(x.dims) and x.dims == step.outputs[0].dims), None)
+
+
 def skip_no_ops(plan: FastPlan) -> None:
-    """Identities, reshapes to the same shape, products with 1 and so on."""
-
-    def unchanged_input(step: Step) -> Spec | None:
-        if traits_of(step.definition).passes_on:
-            return step.inputs[0]
-        to_fixed_shape = step.definition in (RESHAPE, BROADCAST_TO, UNBROADCAST) and step.inputs[1].known is not None
-        candidates = step.inputs[:1] if to_fixed_shape else []
-        if step.definition is MUL:
-            candidates = [x for x, other in zip(step.inputs, step.inputs[::-1]) if _is_one(other)]
-        return next((x for x in candidates if dims.is_full(x.dims) and x.dims == step.outputs[0].dims), None)
-
     bypass(plan, unchanged_input)
 
 

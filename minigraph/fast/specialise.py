@@ -42,9 +42,9 @@ def specialise(plan: Plan, shapes: tuple[Dims, ...] | None) -> FastPlan:
         for place, value in enumerate(step.inputs):
             if place in step.definition.shape_only and dims.is_full(value.dims):
                 step.inputs[place] = add_constant(fast, Spec(value.dtype, value.dims), stand_in(value))
-        step.outputs = _inferred(step)
+        step.outputs = inferred(step)
         new.update(zip(old_step.outputs, step.outputs))
-        if (values := _folded(step)) is None:
+        if (values := folded(step)) is None:
             fast.steps.append(step)
         else:
             for output, value in zip(step.outputs, values):
@@ -60,7 +60,7 @@ def add_constant(plan: Plan, spec: Spec, value: Any) -> Spec:
     return spec
 
 
-def _inferred(step: Step) -> list[Spec]:
+def inferred(step: Step) -> list[Spec]:
     try:
         found = step.definition.infer(*step.inputs, **(step.op.attrs if step.definition is step.op.definition else {}))
     except (TypeError, ValueError):  # the run will fail at this step, and say why
@@ -72,7 +72,7 @@ def _inferred(step: Step) -> list[Spec]:
     return outputs
 
 
-def _folded(step: Step) -> list[Array] | None:
+def folded(step: Step) -> list[Array] | None:
     """The step's results, if they are the same on every run and worth keeping."""
     values: list[Array] = [value.known for value in step.inputs]
     size = total(dims.count(output.dims) for output in step.outputs)

@@ -1,141 +1,38 @@
-"""In generated source a branch is an `if`, and a loop a `while` or a `for`, so that one frame holds every value."""
+"""A branch becomes an `if`, and a loop a `while` or a `for`, so that one frame holds every value."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from minigraph.control_flow.cond import IF
-from minigraph.control_flow.loops import SCAN, WHILE, History, stacked_rows
+from minigraph.control_flow import cond, loops
+from minigraph.control_flow.loops import History, Rows, stacked_rows
+from minigraph.core.graph import dims, dtypes
+from minigraph.core.graph.dims import Dims
 from minigraph.core.graph.graph import Tensor
-from minigraph.core.graph.opdef import Array, Spec
+from minigraph.core.graph.opdef import Array, OpDef
 from minigraph.core.ops.rules import require
-from minigraph.core.run.plan import Plan, Step
-from minigraph.debug.listing.lines import Lines
-
-NOT_COMPUTED = np.zeros((), np.float32)  # in place of a value that only the other branch has
-
-
-def _block(out: Lines, step: Step, key: str, arguments: Sequence[str]) -> list[str]:
-    plan = step.attrs[key].plan
-    out.spelling.update(zip(plan.arguments, arguments))
-    return out.body(plan, step.op)
+from minigraph.core.run.plan import Step
+from minigraph.debug.listing.calls import ALIAS, APPEND, CARRY, ELSE, FOR, IF, UNTIL, WHILE, Call, Section, Value
+from minigraph.debug.listing.translation import Translation, literal
 
 
-def _open(out: Lines, code: str, comment: str = "", **more: Any) -> None:
-    out.write(code, comment, **more)
-    out.depth += 1
+@contextmanager
+def _inside(out: Translation, header: Call) -> Iterator[None]:
+    out.within = header
+    yield
+    out.within, out.section = header.within, header.section
 
 
-def _close(out: Lines, heading: str, backward: bool) -> None:
-    if next(line for line in reversed(out.lines) if line.code).code.endswith(":"):
-        out.write("pass")
-    out.depth -= 1
-    out.heading, out.backward = heading, backward
+def _block(out: Translation, step: Step, key: str, arguments: Sequence[Value]) -> list[Value]:
+    return out.body(step.attrs[key].plan, arguments, step.op)
 
 
-def write_branch(out: Lines, step: Step) -> None:
-    pred, *captured = inputs = [out.spelt(value) for value in step.inputs]
-    plans = [step.attrs[key].plan for key in ("then_branch", "else_branch")]
-    split, section = len(plans[0].arguments), (out.heading, out.backward)
-    given, targets = [_given(plan) for plan in plans], {}
-    for place, output in enumerate(step.outputs):
-        values = [results[place] for results in given if place in results]
-        if len(values) == 1 and isinstance(values[0], Tensor) and values[0].op.inputs:  # saved for the gradient
-            targets[place] = out.spelling[output] = out.assigned[output] = out.names[values[0]]
-        elif values:
-            targets[place] = out.local(output, "unused")
-    test = pred if step.op.inputs[0].dims == () else f"{out.words.word('is_true', is_true)}({pred})"
-    for side, key, arguments in [(0, "then_branch", captured[:split]), (1, "else_branch", captured[split:])]:
-        _open(out, "else:" if side else f"if {test}:", op=step.op, inputs=inputs)
-        results = _block(out, step, key, arguments)
-        for place, target in targets.items():
-            if place in given[side]:
-                out.assign([(target, results[place])])
-        missing = [target for place, target in targets.items() if place not in given[side]]
-        if missing:
-            out.write(" = ".join([*missing, out.words.word("not_computed", NOT_COMPUTED)]))
-        _close(out, *section)
-    out.locals.update(targets.values())
-
-
-def write_while(out: Lines, step: Step) -> None:
-    inputs = [out.spelt(value) for value in step.inputs]
-    split, section = len(step.attrs["cond"].plan.arguments), (out.heading, out.backward)
-    state, histories = _start_loop(out, step, inputs)
-    _open(out, "while True:")
-    (proceed,) = _block(out, step, "cond", state + inputs[len(state) : split])
-    _open(out, f"if not {proceed}:", op=step.op, inputs=inputs)
-    out.write("break")
-    _close(out, "", section[1])
-    _finish_loop(out, step, state, histories, _block(out, step, "body", state + inputs[split:]), section)
-
-
-def write_scan(out: Lines, step: Step) -> None:
-    inputs = [out.spelt(value) for value in step.inputs]
-    body, section = step.op.attrs["body"], (out.heading, out.backward)
-    state, histories = _start_loop(out, step, inputs)
-    split = len(state) + step.attrs["sequences"]
-    # A value that the forward loop saved comes back under the name that it had there.
-    items = [_recalled(out, x) if x in body.recalled else out.local(x) for x in body.parameters[len(state) :]]
-    arguments = ", ".join(inputs[len(state) : split] + ["reverse=True"] * step.attrs["reverse"])
-    header = f"for {', '.join(items)} in {out.words.word('turns', turns)}({arguments}):"
-    _open(out, header, op=step.op, inputs=inputs, targets=items)
-    _finish_loop(out, step, state, histories, _block(out, step, "body", state + items + inputs[split:]), section)
-
-
-def _recalled(out: Lines, argument: Tensor) -> str:
-    assert argument.op.block
-    return out.assigned.get(argument.op.block.source[argument]) or out.names[argument]
-
-
-def _start_loop(out: Lines, step: Step, inputs: list[str]) -> tuple[list[str], dict[int, str]]:
-    """Name the loop's variables, and a list for each value that it keeps from every turn."""
-    plan, count = step.attrs["body"].plan, step.attrs["count"]
-    state = [out.local(parameter) for parameter in plan.arguments[:count]]
-    histories = {}
-    for place in _given(plan):
-        if place >= count + len(step.attrs.get("rows", ())):
-            histories[place] = out.local(step.outputs[place])
-        elif place >= count:
-            histories[place] = out.names.unique(f"each_{out.names.of_value(step.op.attrs['body'].results[place])}")
-    for name, start in zip(state, inputs):
-        out.write(f"{name} = {start}", op=step.op, inputs=inputs, targets=[name])
-    for name in histories.values():
-        out.write(f"{name} = {out.words.word('History', History)}()", op=step.op, inputs=inputs)
-    return state, histories
-
-
-def _finish_loop(
-    out: Lines, step: Step, state: list[str], histories: dict[int, str], results: list[str], section: tuple[str, bool]
-) -> None:
-    out.begin("keep what is needed, and go round again", out.backward)
-    for place, name in histories.items():
-        out.write(f"{name}.{'insert(0, ' if step.attrs.get('reverse') else 'append('}{results[place]})")
-    out.assign(list(zip(state, results)))
-    _close(out, *section)
-    out.skip_line()
-    rows = step.attrs.get("rows", ())
-    for place, output in enumerate(step.outputs):
-        if place < len(state):
-            if output in out.used or output in out.names.own:
-                out.assign([(out.local(output, "unused"), state[place])], output.summary())
-        elif place < len(state) + len(rows) and place in histories:
-            stack = out.words.word("stack_rows", stacked_rows)
-            row = out.words.word("row_type", rows[place - len(state)])
-            code = f"{out.local(output, 'unused')} = {stack}({histories[place]}, {row})"
-            out.write(code, output.summary(), op=step.op, targets=[out.spelling[output]])
-
-
-def _given(plan: Plan) -> dict[int, Spec]:
-    """A block's results by place, without those that this run has no use for."""
-    return {place: x for place, x in enumerate(plan.results) if plan.constants.get(x, x) is not None}
-
-
-WRITERS = {IF: write_branch, WHILE: write_while, SCAN: write_scan}
-
-
-# What the generated code calls
+def _is_given(value: Value) -> bool:
+    """A block gives None for a result that this run has no use for."""
+    return not value.is_literal or value.constant is not None
 
 
 def is_true(pred: Array) -> bool:
@@ -143,9 +40,152 @@ def is_true(pred: Array) -> bool:
     return bool(pred)
 
 
-def turns(*sequences: Any, reverse: bool = False) -> list[Any]:
-    """One item of each sequence for each turn of a loop."""
-    require(len(set(map(len, sequences))) == 1, "the sequences must have the same length")
-    columns = [s if isinstance(s, History) else [s[turn, ...] for turn in range(len(s))] for s in sequences]
-    items = list(zip(*columns)) if len(columns) > 1 else columns[0]
-    return items[:: -1 if reverse else 1]
+def translate_branch(out: Translation, step: Step, inputs: list[Value]) -> list[Value]:
+    split = 1 + len(step.attrs["then_branch"].plan.arguments)
+    outputs = [Value(tensor.dtype, None, tensor) for tensor in step.outputs]
+    sides: list[dict[int, Value]] = []
+    start = len(out.calls)
+    header = first = out.add(IF, step.op, inputs[:1], [], kernel=is_true)
+    for key, arguments in [("then_branch", inputs[1:split]), ("else_branch", inputs[split:])]:
+        if sides:
+            header = out.add(ELSE, step.op, [], [], needs=[first])
+        with _inside(out, header):
+            results = _block(out, step, key, arguments)
+            sides.append({place: result for place, result in enumerate(results) if _is_given(result)})
+            for place, output in enumerate(outputs):
+                if place in sides[-1] or header.within:  # an enclosing block may pass on what the other side saved
+                    out.add(ALIAS, step.op, [sides[-1].get(place) or literal(None)], [output])
+    made_here: set[Call | None] = set(out.calls[start:])
+    for place, output in enumerate(outputs):
+        given = [side[place] for side in sides if place in side]
+        if len(given) == 2:
+            output.dims = dims.either(given[0].dims, given[1].dims)
+        elif given and not made_here.issuperset(given[0].makers or [None]):
+            outputs[place] = given[0]  # saved for the gradient, but it was there before the branch
+        elif given:
+            output.dims, output.item, output.named_as, given[0].needs_name = given[0].dims, given[0].item, given[0], True
+    return outputs
+
+
+def turns(*sequences: Any, length: int | None, reverse: bool) -> range:
+    lengths = {*map(len, sequences), length} - {None}
+    require(len(lengths) == 1, "the sequences must have the same length")
+    return range(lengths.pop() or 0)[:: -1 if reverse else 1]
+
+
+def item_of(sequence: Any, turn: int) -> Any:
+    return sequence[turn] if isinstance(sequence, History) else sequence[turn, ...]
+
+
+TURN = OpDef("turn", item_of)
+NEW_LIST = OpDef("list", History)
+STACK = OpDef("stack", stacked_rows)
+
+
+def _while_turn(out: Translation, step: Step, inputs: list[Value], state: list[Value], header: Call) -> list[Value]:
+    split = len(step.attrs["cond"].plan.arguments)
+    proceed = _block(out, step, "cond", state + inputs[len(state) : split])
+    header.needs.append(out.add(UNTIL, step.op, proceed, [], kernel=bool))
+    return _block(out, step, "body", state + inputs[split:])
+
+
+def _scan_turn(out: Translation, step: Step, inputs: list[Value], state: list[Value], header: Call) -> list[Value]:
+    body, split = step.op.attrs["body"], len(state) + step.attrs["sequences"]
+    sequences, turn, items = inputs[len(state) : split], Value(dtypes.int32, ()), []
+    turn.makers, header.outputs = [header], [turn]
+    out.section = Section("this turn's values", out.section.backward)
+    start = len(out.calls)
+    for sequence, parameter in zip(sequences, body.parameters[len(state) :]):
+        saved = sequence.item
+        if saved and not saved.makers:
+            items.append(saved)  # it was the same on every turn
+            continue
+        items.append(Value(parameter.dtype, saved.dims if saved else sequence.dims and sequence.dims[1:], parameter))
+        if saved:  # it comes back under the name that it had
+            items[-1].named_as, items[-1].item, items[-1].needs_name = saved, saved.item, True
+        out.add(TURN, step.op, [sequence, turn], items[-1:], template="{0}[{1}]")
+    out.section = header.section
+    results = _block(out, step, "body", state + items + inputs[split:])
+
+    lengths = {x.dims[0] if x.dims else None for x in sequences if not x.item}
+    lengths = lengths or {x.dims[0] if x.dims else None for x in sequences}
+    length = lengths.pop() if len(lengths) == 1 else None
+    if length is None:  # count a sequence that is needed anyway
+        used = {x for call in out.calls[start:] for x in call.inputs}
+        header.inputs = [x for x in sequences if not x.item]
+        header.inputs = header.inputs or [x for x, item in zip(sequences, items) if item in used][:1] or sequences[:1]
+    header.kernel, header.attrs = turns, {"length": length, "reverse": step.attrs["reverse"]}
+    return results
+
+
+def _translate_loop(opener: OpDef, turn: Callable[..., Any], out: Translation, step: Step, inputs: list[Value]) -> Any:
+    """Take each of the loop's variables to keep its first shape. If a turn changes one, translate again."""
+    op, count, start = step.op, step.attrs["count"], len(out.calls)
+    shapes, rows = [x.dims for x in inputs[:count]], step.attrs.get("rows", ())
+    parameters: list[Tensor] = step.attrs["body"].plan.arguments
+    while True:
+        state = [Value(x.dtype, shape, x) for x, shape in zip(parameters, shapes)]
+        for value, first in zip(state, inputs):
+            out.add(ALIAS, op, [first], [value])
+        lists = [Value(dtypes.variant, None, tensor) for tensor in step.outputs[count:]]
+        for saved in lists:
+            out.add(NEW_LIST, op, [], [saved], template="[]")
+        header = out.add(opener, op, [], [])
+        with _inside(out, header):
+            results = turn(out, step, inputs, state, header)
+            out.section = Section("on to the next turn", out.section.backward)
+            for saved, result in zip(lists, results[count:]):
+                saved.item, saved.dims = result, (header.attrs.get("length"),)
+                if _is_given(result):
+                    out.add(APPEND, op, [result], [saved], attrs={"at_start": step.attrs.get("reverse", False)})
+            carried = {x: new for x, new in zip(state, results) if not (_is_sum(x) and _add_at_once(out, x, new))}
+            header.needs.append(out.add(CARRY, op, list(carried.values()), list(carried)))
+        wider = [dims.either(shape, result.dims) for shape, result in zip(shapes, results)]
+        if wider == shapes:
+            break
+        shapes, out.calls[start:] = wider, []
+
+    outputs = [out.alias(value, op, tensor) for value, tensor in zip(state, step.outputs)]
+    for value, output in zip(state, outputs):
+        value.named_as = output if _is_sum(value) else None
+    for saved, row in zip(lists, rows):
+        outputs.append(Value(row.dtype, _stacked_dims(saved, isinstance(row, Rows)), saved.tensor))
+        saved.tensor = None
+        template = f"np.{'concatenate' if isinstance(row, Rows) else 'array'}({{0}})"
+        out.add(STACK, op, [saved], outputs[-1:], attrs={"row": row}, template=template)
+    return outputs + lists[len(rows) :]
+
+
+def _is_sum(value: Value) -> bool:
+    """Is this loop variable a gradient that is summed over the turns?"""
+    return value.tensor is not None and value.tensor.op.name.rpartition("/")[2].startswith("d_total")
+
+
+def _add_at_once(out: Translation, total: Value, new: Value) -> bool:
+    """Add a turn's part where it is computed, and not at the end of the turn."""
+    adding = new.makers[0] if new.makers else None
+    if not adding or adding.inputs[:1] != [total] or new.dims != total.dims:
+        return False
+    source = adding.inputs[1].makers[-1] if adding.inputs[1].makers else None
+    if source and source.within is adding.within:
+        out.calls.remove(adding)
+        out.calls.insert(out.calls.index(source) + 1, adding)
+        adding.section = source.section
+    adding.outputs, total.makers = [total], [*total.makers, adding]
+    return True
+
+
+def _stacked_dims(saved: Value, is_ragged: bool) -> Dims:
+    """With no turns, or perhaps none, the shape of a row may come out as zeros."""
+    assert saved.item and saved.dims
+    row, (length,) = saved.item.dims, saved.dims
+    if row is None:
+        return None
+    return (None,) * (len(row) + (not is_ragged)) if is_ragged or not length else (length, *row)
+
+
+TRANSLATORS: dict[OpDef, Callable[..., list[Value]]] = {
+    cond.IF: translate_branch,
+    loops.WHILE: partial(_translate_loop, WHILE, _while_turn),
+    loops.SCAN: partial(_translate_loop, FOR, _scan_turn),
+}

@@ -1,93 +1,143 @@
 """The debug form of a plan: its listing as a real file, which any debugger can show, and as a function to call."""
 
+import ast
 import hashlib
 import linecache
 import os
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
-from functools import cache
-from itertools import takewhile
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, cached_property
 from pathlib import Path
-from types import FrameType
 from typing import Any
-
-from minigraph.control_flow.plans import DRAFT
-from minigraph.core.graph.errors import OpError
-from minigraph.core.graph.graph import Operation
-from minigraph.core.graph.resource import Resources
-from minigraph.core.run.failures import explained
-from minigraph.core.run.plan import Step, walk
-from minigraph.core.run.request import Request
-from minigraph.debug.listing.blocks import NOT_COMPUTED
-from minigraph.debug.listing.lines import Line
-from minigraph.debug.listing.listing import Listing
-from minigraph.debug.listing.unpruned import is_harmless, is_transfer, ops_in, unpruned
-from minigraph.debug.naming.names import identifier
-from minigraph.debug.rehearsal.runs import rewired
-from minigraph.debug.text.values import escaped
-
-MODULE = "minigraph.generated"  # the __name__ of generated code
-_COMMENT_COLUMN = 56
-_PREFACE = '''"""One sess.run, an op to a line. minigraph writes this file afresh each time, so edits have no effect.
-
-Each call is an op's NumPy kernel. d_x is dL/dx: how fast the loss L changes with x.
-W_variable is where the session keeps W between runs.
-"""
 
 import numpy as np
 
+from minigraph.core.graph import hooks
+from minigraph.core.graph.build import spec_of
+from minigraph.core.graph.graph import Operation
+from minigraph.core.run.failures import explained
+from minigraph.debug.listing.calls import ELSE, Call
+from minigraph.debug.listing.listing import Line, Listing
+from minigraph.debug.listing.literals import array_text
+from minigraph.debug.naming.names import identifier
+from minigraph.debug.naming.statements import users_lines
+from minigraph.debug.text.values import brief, escaped
+
+MODULE = "minigraph.generated"  # the __name__ of generated code
+_COMMENT_COLUMN = 64
+_PREFACE = '''"""One sess.run. minigraph writes this file afresh each time, so edits have no effect.
+
+d_x is dL/dx: how fast the loss L changes with x. A comment gives this run's shapes.
+"""
+
+import numpy as np
 '''
 _saved: dict[Path, str] = {}
 _unwritten: set[str] = set()  # files that are only in linecache, as on a full disk
 
 
+def rendered(line: Line, depth: int = 0) -> str:
+    start = "    " * (line.depth + depth) + line.text
+    if line.text and line.comment:
+        start = f"{start}  ".ljust(_COMMENT_COLUMN)
+    return f"{start}# {escaped(line.comment)}" if line.comment else start.rstrip()
+
+
+def _is_hidden(line: Line) -> bool:
+    return bool(line.code and not line.text)
+
+
 class DebugForm:
-    def __init__(self, request: Request, resources: Resources | None, script: str) -> None:
-        """Given the session's states, it also shows the forward ops that the request leaves out."""
-        self.plain = request.plan
-        self.needed = set(ops_in(self.plain))
-        self.shown = unpruned(request, resources) if resources is not None else self.plain
-        self.listing = Listing(self.shown, self.needed)
-        self.path = _path_for(script)
-        self.gave_up_at: Operation | None = None
+    def __init__(self, listing: Listing) -> None:
+        self.listing = listing
+        self.globals: dict[str, Any] = {}  # of the compiled code
+        self.skipped: list[Operation] = []  # the ops that failed, but were there only to be seen
+        rows = _PREFACE.splitlines() + [""] * bool(listing.constants)
+        for name, array in listing.constants.items():
+            text = array_text(array)
+            rows.append(f"{name} = {text}" if text else f"# {name}: {spec_of(array).summary()}, {escaped(brief(array))}")
+        rows += ["", "", f"def run({', '.join(listing.parameters)}):"]
+        self._first = len(rows)
+        for kind, named in [("fed", zip(listing.parameters, listing.arguments)), ("variable", listing.variables.items())]:
+            rows += [f"    # {kind:<9}{name:<18} {value.summary()}" for name, value in named]
+        rows += [""] * (len(rows) > self._first)
         self.lines: dict[int, Line] = {}  # by line number
-
-    def compile(self, stop_at: Line | None, pause: Callable[[], None], check: Callable[..., None] | None) -> None:
-        """With a call of `pause` before one line and, if there is a `check`, a call of it on each line's results."""
-        words = self.listing.words
-        pause_call = f"{words.word('pause', pause)}()  # the debugger stops here"
-        rows = _PREFACE.splitlines()
-        rows += [_comment(f"constant   {name:<18} {about}") for name, about in self.listing.constants.items()]
-        rows += [""] * bool(self.listing.constants) + ["", f"def run({', '.join(self.listing.parameters)}):"]
-        for line, text in self._rendered(words.word("check", check) if check else None):
-            indent = "    " * line.depth
-            if line is stop_at:
-                rows.append(indent + pause_call)
-            if text or not line.op:
-                rows.append((indent + text).rstrip())
+        for line in listing.lines:
+            if not _is_hidden(line):
+                rows.append(rendered(line))
                 self.lines[len(rows)] = line
-        self.text = "\n\n\n".join(["\n".join(rows), *words.functions]) + "\n"
-        self.globals = {**words.values, "__name__": MODULE, "__file__": str(self.path)}
-        exec(compile(self.text, self.path, "exec", dont_inherit=True), self.globals)
+        self.text = "\n".join(rows) + "\n"
 
-    def _rendered(self, check: str | None) -> Iterator[tuple[Line, str]]:
-        for line in self.listing.lines:
-            code = line.code
-            floats = line.op and any(tensor.dtype.is_floating for tensor in line.op.outputs)
-            if check and floats and line.targets and not code.endswith(":"):
-                code = f"{code}{'; ' * bool(code)}{check}({', '.join(line.targets)})"
-            width = _COMMENT_COLUMN - 4 * line.depth if code else 0
-            yield line, f"{code + '  ' * bool(code):<{width}}{_comment(line.comment)}" if line.comment else code
+    @cached_property
+    def arrivals(self) -> dict[int, set[tuple[str, int]]]:
+        """By line number, the lines of the user's whose ops begin there: going forward, or coming back."""
+        found, before = {}, set[tuple[tuple[str, int], bool]]()
+        for number, line in self.lines.items():
+            if line.text:
+                now = {(place, line.backward) for place in users_lines(call.op for call in line.calls)}
+                found[number], before = {place for place, _ in now - before}, now
+        return found
 
-    def save(self) -> None:
+    def compile(self, functions: Mapping[str, Callable[..., Any]], before: Mapping[Line, str], after: str = "") -> None:
+        """The code has the text's line numbers. `before` some lines, and `after` each, it calls one of `functions`."""
+        start = [(f"def run({', '.join(self.listing.parameters)}):", self._first), (" global _call", self._first)]
+        rows, numbers = zip(*start, *self._code(before, after))
+        tree = ast.parse("\n".join(rows))
+        for node in ast.walk(tree):
+            if isinstance(node, ast.stmt | ast.expr | ast.ExceptHandler | ast.arg):
+                node.lineno = node.end_lineno = numbers[node.lineno - 1]
+                node.col_offset = node.end_col_offset = 0
+        self.globals = {**self.listing.words.values, **functions, "np": np, "_things": self.listing.things}
+        self.globals |= {"_skip": self._skip, "_Error": Exception, "__name__": MODULE}
+        exec(compile(tree, "<listing>", "exec", dont_inherit=True), self.globals)
+
+    def _code(self, before: Mapping[Line, str], after: str) -> Iterator[tuple[str, int]]:
+        """What the text does not show shares the number of a neighbour, so that stepping makes no stop for it."""
+        numbers = {line: number for number, line in self.lines.items()}
+        lines = [line for line in self.listing.lines if line.code]
+        last, trying = None, 0
+        for place, line in enumerate(lines):
+            if trying and line.depth <= trying and not (line.depth == trying and line.calls[-1].definition is ELSE):
+                yield f"{' ' * trying}except _Error as _error: _skip(_error)", numbers[last] if last else self._first
+                trying = 0
+            if line in numbers:
+                last = line
+            elif last and last.depth + last.text.endswith(":") != line.depth:
+                last = next(later for later in lines[place:] if later in numbers)
+            number = numbers[last] if last else self._first
+            if line.is_extra and not trying:
+                trying = line.depth
+                yield f"{' ' * trying}try:", number
+            indent = " " * (line.depth + bool(trying))
+            if line in before:
+                yield f"{indent}{before[line]}()", self._first
+            yield indent + line.code, number
+            if after and line.targets and not line.text.endswith(":"):
+                yield f"{indent}{after}()", number
+
+    def _skip(self, error: Exception) -> None:
+        if _is_the_debuggers(error):
+            raise error
+        if not isinstance(error, NameError):  # which only follows from an earlier one
+            self.skipped.append(self.running[0].op)
+
+    @property
+    def running(self) -> tuple[Call, *tuple[Any, ...]]:
+        """The call that is running or that ran last, and its inputs."""
+        found: tuple[Call, *tuple[Any, ...]] = self.globals["_call"]
+        return found
+
+    def save(self, path: Path) -> None:
         """The file is only for reading: what runs was compiled from memory."""
-        name = str(self.path)
-        if _saved.get(self.path) == self.text and (name in _unwritten or self.path.exists()):
+        name, run = str(path), self.globals["run"]
+        if run.__code__.co_filename != name:
+            run.__code__, self.globals["__file__"] = run.__code__.replace(co_filename=name), name
+        if _saved.get(path) == self.text and (name in _unwritten or path.exists()):
             return
-        _saved[self.path] = self.text
+        _saved[path] = self.text
         try:
-            self.path.write_text(self.text, encoding="utf-8")
+            path.write_text(self.text, encoding="utf-8")
             linecache.cache.pop(name, None)
         except OSError as error:
             linecache.cache[name] = (len(self.text), None, self.text.splitlines(keepends=True), name)
@@ -96,57 +146,31 @@ class DebugForm:
                 print(f"minigraph: {problem}. pdb can still show this source, but an editor cannot.", file=sys.stderr)
             _unwritten.add(name)
 
-    def values(self, expressions: Any, frame: FrameType) -> list[Any]:
-        return [eval(expression, self.globals, frame.f_locals) for expression in expressions]
-
     def run(self, arrays: list[Any]) -> list[Any]:
         try:
             results: list[Any] = self.globals["run"](*arrays)
             return results
         except Exception as error:
-            inner = error.__traceback__ and error.__traceback__.tb_next
-            line = inner and self.lines.get(inner.tb_lineno)
-            if not (inner and line and line.op) or type(error).__name__ == "BdbQuit":
+            if _is_the_debuggers(error) or "_call" not in self.globals:
                 raise
-            outermost = line.op
-            while outermost.block:
-                outermost = outermost.block.owner
-            frame = inner.tb_frame
-            if not is_harmless(outermost) or (line.op in self.needed and line.op is outermost):
-                if isinstance(error, OpError):
-                    raise
-                self.save()
-                raise explained(error, line.op, self.values(line.inputs, frame))  # noqa: B904, it sets the cause itself
-        return self._finish_plainly(outermost, frame.f_locals, arrays)
-
-    def _finish_plainly(self, failed: Operation, variables: dict[str, Any], arrays: list[Any]) -> list[Any]:
-        """An op that is here only to be seen must not fail the run. Go on from it with the plan of a plain run."""
-        self.gave_up_at = failed
-        earlier = list(takewhile(lambda step: step.op is not failed or is_transfer(step), self.shown.steps))
-        ran = {_task(step): step for step in earlier if step.definition is DRAFT or not is_transfer(step)}
-
-        def once(step: Step, /, *inputs: Any, **attrs: Any) -> Any:
-            if _task(step) not in ran:
-                return step.kernel(*inputs, **attrs)
-            results = [variables.get(self.listing.assigned.get(x, ""), NOT_COMPUTED) for x in ran[_task(step)].outputs]
-            return results if step.returns_list else results[0]
-
-        return walk(rewired(self.plain, once, inside_blocks=False), *arrays)
+            call, *inputs = self.running
+            failure = explained(error, call.op, inputs[: len(call.op.inputs)])
+            raise failure.with_traceback(error.__traceback__ and error.__traceback__.tb_next)  # noqa: B904
+        finally:
+            self.globals.pop("_call", None)
 
 
-def _task(step: Step) -> tuple[Any, ...]:
-    """What tells a step from the others, in any plan."""
-    return step.op, step.definition, step.attrs.get("variable")
+def _is_the_debuggers(error: Exception) -> bool:
+    return type(error).__module__ in ("bdb", "pdb")
 
 
-def _comment(text: str) -> str:
-    return f"# {escaped(text)}"
-
-
-def _path_for(script: str) -> Path:
+def path_for(script: str, number: int = 1) -> Path:
     """The same for every run of one script, so that an editor's breakpoints last."""
+    if hooks.cell_name(script):  # every cell is a file of its own
+        script = os.path.join(os.path.dirname(script), "notebook")
     digest = hashlib.sha256(os.fsencode(os.path.abspath(script))).hexdigest()[:6]
-    return _folder(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / f"{identifier(Path(script).stem)}_{digest}.py"
+    name = f"{identifier(Path(script).stem)}_{digest}{f'_{number}' * (number > 1)}.py"
+    return _folder(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / name
 
 
 @cache

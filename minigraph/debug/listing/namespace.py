@@ -1,4 +1,4 @@
-"""The globals of a generated file: kernels, constants and attributes.
+"""The globals of a listing: helpers, kernels, constants and attributes.
 
 Only numbers and identifiers that we have checked are written as code. Any other value is reached through a name.
 """
@@ -6,14 +6,14 @@ Only numbers and identifiers that we have checked are written as code. Any other
 import inspect
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from minigraph.core.graph.opdef import Array
-from minigraph.core.run.plan import Step
+from minigraph.debug.listing.calls import Call
 from minigraph.debug.naming.names import Names, identifier, not_builtin, verb_of
 
 
@@ -21,7 +21,6 @@ class Namespace:
     def __init__(self, names: Names) -> None:
         self.names = names
         self.values: dict[str, Any] = {}
-        self.functions: list[str] = []  # the source of each kernel that `step` could not enter otherwise
         self._words: dict[object, str] = {}
 
     def word(self, name: str, value: Any, key: object = None) -> str:
@@ -34,42 +33,29 @@ class Namespace:
             self.values[self._words[key]] = value
         return self._words[key]
 
-    def call(self, step: Step, inputs: Sequence[str]) -> str:
-        kernel = step.kernel
-        name = self.word(verb_of(step.definition), kernel, (step.definition.kernel, type(kernel)))
-        if isinstance(self.values[name], np.ufunc) and getattr(np, kernel.__name__, None) is kernel and not step.attrs:
-            parameters = ", ".join("xyz"[: len(inputs)])
-            self.functions.append(f"def {name}({parameters}):\n    return np.{kernel.__name__}({parameters})")
-            self.values[name] = None  # until the file defines it
-        defaults = _defaults(kernel) if step.attrs else {}
-        attrs = {key: a for key, a in step.attrs.items() if not (_is_plain(a) and repr(a) == defaults.get(key))}
-        if attrs and all(key.endswith("_mask") for key in attrs):
-            keywords = [f"**{self.word('masks', attrs, tuple(attrs.items()))}"]
-        elif all(identifier(key) == key for key in attrs):
-            keywords = [f"{key}={self._attribute(key, value, step)}" for key, value in attrs.items()]
+    def constant(self, name: str, array: Any) -> str:
+        """The same numbers by the same name are one global."""
+        is_small = isinstance(array, np.ndarray | np.generic) and array.size <= 1024 and not array.dtype.hasobject
+        return self.word(name, array, (array.dtype, array.shape, array.tobytes()) if is_small else None)
+
+    def template(self, call: Call) -> str:
+        """For an op that NumPy has no words for: a call of its kernel."""
+        kernel, attrs, key = call.kernel, dict(call.attrs), (call.definition.kernel, type(call.kernel))
+        if "state" in attrs:  # such as a random stream
+            kernel, key = partial(kernel, **attrs), (call.op, type(kernel))
+            attrs = {}
+        name, defaults = self.word(verb_of(call.definition), kernel, key), _defaults(kernel) if attrs else {}
+        attrs = {key: a for key, a in attrs.items() if not (_is_plain(a) and repr(a) == defaults.get(key))}
+        if all(identifier(key) == key for key in attrs):
+            keywords = [f"{key}={self._attribute(key, value)}" for key, value in attrs.items()]
         else:
             keywords = [f"**{self.word('attributes', attrs)}"]
-        return f"{name}({', '.join([*inputs, *keywords])})"
+        return f"{name}({', '.join([*(f'{{{place}}}' for place in range(len(call.inputs))), *keywords])})"
 
-    def _attribute(self, key: str, value: Any, step: Step) -> str:
+    def _attribute(self, key: str, value: Any) -> str:
         if _is_plain(value):
             return repr(value)
-        if key == "state":
-            return self.word(f"{verb_of(step.op.definition)}_state", value)
         return self.word(f"tf_{value.name}" if hasattr(value, "base_dtype") else key, value)
-
-    def literal(self, array: Array) -> str | None:
-        """A few numbers, written so that they read back to the last bit. Otherwise None."""
-        if array.dtype.kind not in "fiub" or array.size > 6 or (array.ndim > 1 and not array.size):
-            return None
-        if not np.isfinite(array).all():
-            return None
-        numbers = array.astype(str).astype(float) if array.dtype.kind == "f" else array  # the fewest digits
-        if np.asarray(numbers, array.dtype).tobytes() != array.tobytes():
-            return None
-        return (
-            f"{self.word(array.dtype.type.__name__.replace('bool', 'boolean'), array.dtype.type)}({numbers.tolist()})"
-        )
 
 
 def _is_plain(value: Any) -> bool:
@@ -77,7 +63,7 @@ def _is_plain(value: Any) -> bool:
     if type(value) in (tuple, list):
         return len(value) <= 8 and all(map(_is_plain, value))
     if type(value) is str:
-        return bool(re.fullmatch("[A-Z]{,12}", value))  # such as SAME and NHWC
+        return bool(re.fullmatch("[A-Za-z]{,20}", value))  # such as SAME and NHWC
     return value is None or type(value) in (bool, int) or (type(value) is float and math.isfinite(value))
 
 

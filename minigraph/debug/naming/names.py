@@ -15,14 +15,15 @@ from minigraph.core.graph.build import CONST
 from minigraph.core.graph.graph import Operation, Tensor
 from minigraph.core.graph.opdef import OpDef
 from minigraph.core.ops.state import ASSIGN_SUB
-from minigraph.debug.naming.user_names import Path, behind, held_names, parameter_names, written_names
+from minigraph.debug.naming.user_names import Path, behind, held_names, layer_names, parameter_names, written_names
 from minigraph.ops.array.indexed_slices import Gradient, IndexedSlices
 from minigraph.ops.helpers.traits import traits_of
 
 Use = tuple[BackwardStep, int]  # one input of a forward op, by position
 
-_AUTOMATIC = ("truediv", "cond", "map", "shape", "rank", "size", "zeros", "ones")
+_AUTOMATIC = ("truediv", "cond", "map", "shape", "rank", "size", "zeros", "ones", "stack")
 _SETTINGS = ("learningrate", "beta1", "beta2", "epsilon", "momentum", "decay", "rho")  # of the optimizers
+_SEEDS = {"d_state": "_from_later", "d_row": "_from_output"}  # in a loop
 _SLOTS = {"Adam": "m", "Adam_1": "v"}
 
 
@@ -36,7 +37,8 @@ def names_of(ops: Iterable[Operation]) -> dict[Tensor, str]:
 def identifier(text: str) -> str:
     """Text as a name that Python reads back unchanged."""
     letters = [letter if f"_{letter}".isidentifier() else "_" for letter in unicodedata.normalize("NFKC", text)]
-    name = re.sub("_{2,}", "_", "".join(letters))[:60].strip("_") or "value"
+    name = re.sub("_{2,}", "_", "".join(letters))[:60].lstrip("_")
+    name = (name if text.endswith("_") else name.rstrip("_")) or "value"  # y_ is not y
     name = unicodedata.normalize("NFKC", name if name.isidentifier() else f"t{name}")
     return f"{name}_" if keyword.iskeyword(name) else name
 
@@ -88,6 +90,7 @@ class Names(dict[Tensor, str]):
             op.inputs[1]: op.inputs[0] for op in ops if op.definition is ASSIGN_SUB and op.inputs[1].op.inputs
         }
         tensors = [tensor for op in ops for tensor in op.outputs]
+        self._results_of_scopes = _results_of_scopes(ops)
         for tensor in tensors:
             if behind(tensor) is not tensor:
                 self._first_read.setdefault(behind(tensor), tensor)
@@ -111,7 +114,7 @@ class Names(dict[Tensor, str]):
         self._numbers.setdefault(stem, 0 if numbered else 1)
         while name in self.taken or (numbered and name == stem):
             self._numbers[stem] += 1
-            name = f"{stem}{'' if stem == 't' else '_'}{self._numbers[stem]}"
+            name = f"{stem.rstrip('_')}_{self._numbers[stem]}"
         self.taken.add(name)
         return name
 
@@ -122,13 +125,19 @@ class Names(dict[Tensor, str]):
             variable = behind(variable.op.block.source[variable])
         return self[self._first_read.get(variable, variable)]
 
-    def _give(self, tensor: Tensor, text: str, numbered: bool = False) -> None:
+    def is_chosen(self, tensor: Tensor) -> bool:
+        """Did somebody think it worth a name: the user, or a library function such as a cell?"""
+        op = tensor.op
+        is_variable = tensor.holds_cell or behind(tensor) is not tensor
+        return tensor in self.own or is_variable or (bool(op.inputs) and not op.step and named_on_purpose(op))
+
+    def _give(self, tensor: Tensor, text: str) -> None:
         """A variable's name goes to its first read, which is where the numbers are."""
         read = self._first_read.get(tensor)
         if read is not None and read not in self:
-            self[read] = self.unique(text, numbered)
-            text, numbered = f"{self[read]}_variable", False
-        self[tensor] = self.unique(text, numbered)
+            self[read] = self.unique(text)
+            text = f"{self[read]}_variable"
+        self[tensor] = self.unique(text)
 
     # The user's names
 
@@ -139,22 +148,35 @@ class Names(dict[Tensor, str]):
                 for before, after in _carried(block):
                     name = written.get(after, "_out")
                     if after.op.inputs and (name.endswith("_out") or name == written.get(before)):
-                        written[after] = f"next_{written.get(before, 'state')}"
+                        written[after] = f"next_{written.get(before) or _last_word(before.op)}"
+                for before, final in zip(block.parameters[: block.owner.attrs["count"]], block.owner.outputs):
+                    if before in written and written.get(final) == written[before]:
+                        written[final] = f"final_{written[before]}"
+                        self.paths[final] = [path for path in self.paths.get(final, []) if path != (written[before],)]
         written = _told_apart({tensor: written[tensor] for tensor in tensors if tensor in written})
-        repeats = Counter(written.values())
+        distinct = _distinct(written)
         wishes: list[tuple[int, Tensor, list[str]]] = []
         for tensor in tensors:
-            target = written.get(tensor)
-            options = [(_rank(path, target), _spellings(path)) for path in self.paths.get(tensor, [])]
-            options += [(3 if repeats[target] == 1 else 5, [target])] if target else []
+            target, paths = written.get(tensor), self.paths.get(tensor, [])
+            # A name that was given several times is held by the last alone, which is no more h than the others.
+            paths = [path for path in paths if path != (target,) or distinct[tensor] == target]
+            if tensor.holds_cell and named_on_purpose(tensor.op):  # dense_kernel says more than params_3
+                paths = [path for path in paths if not isinstance(path[-1], int)]
+            options = [(_rank(path, target), _spellings(path)) for path in paths]
+            options += [(3, [distinct[tensor]])] if target else []
             if options:
                 rank, spellings = min(options, key=lambda option: option[0])
                 wishes.append((rank, tensor, spellings))
-        wanted = Counter(spellings[0] for rank, _, spellings in wishes if rank != 5)
-        for rank, tensor, spellings in sorted(wishes, key=lambda wish: wish[0]):
+        wanted = Counter(spellings[0] for _, _, spellings in wishes)
+        for _, tensor, spellings in sorted(wishes, key=lambda wish: wish[0]):
             if tensor not in self:
-                self._give(tensor, spellings[0 if wanted[spellings[0]] == 1 else -1], numbered=rank == 5)
+                self._give(tensor, spellings[0 if wanted[spellings[0]] == 1 else -1])
                 self.own.add(tensor)
+        for tensor in tensors:  # the input of an activation
+            op, before = tensor.op, tensor.op.inputs[0] if len(tensor.op.inputs) == 1 else tensor
+            is_activation = op.definition.elementwise and traits_of(before.op.definition).noun in ("total", "product")
+            if is_activation and self.is_chosen(tensor) and before not in self and not self.is_chosen(before):
+                self._give(before, f"{self[tensor]}_before_{verb_of(op.definition)}")
 
     # Gradients
 
@@ -184,7 +206,7 @@ class Names(dict[Tensor, str]):
         seeded = Counter(y for y, _ in whole.seeds)
         for y, seed in whole.seeds:
             if not (seed.op.block and seed in seed.op.block.source):
-                self.totals[whole, y] = offer(seed, y, "_seed" * (y in uses or seeded[y] > 1))
+                self.totals[whole, y] = offer(seed, y, _SEEDS.get(_last_word(seed.op), "_seed") * (y in uses or seeded[y] > 1))
         for step in whole.steps:
             y = output_of(step)
             incoming = step.incoming[y.value_index]
@@ -206,8 +228,7 @@ class Names(dict[Tensor, str]):
     # All the rest
 
     def __missing__(self, tensor: Tensor) -> str:
-        op, variable, traits = tensor.op, behind(tensor), traits_of(tensor.op.definition)
-        last = re.sub(r"_\d+$", "", op.name.rpartition("/")[2])
+        op, variable, traits, last = tensor.op, behind(tensor), traits_of(tensor.op.definition), _last_word(tensor.op)
         if variable is not tensor:
             name = self[variable].removesuffix("_variable")  # which may name this read too
             if tensor not in self:
@@ -224,18 +245,32 @@ class Names(dict[Tensor, str]):
             self[tensor] = self.unique(f"final_{self[op.attrs['body'].parameters[tensor.value_index]]}")
         elif op.definition in (WHILE, SCAN) and tensor.dtype is dtypes.variant:
             self[tensor] = self.unique(f"each_{self.of_value(op.attrs['body'].results[tensor.value_index])}")
+        elif op.definition is SCAN and not op.step:
+            body, place = op.attrs["body"], tensor.value_index
+            is_state = place < op.attrs["count"]
+            name = self.of_value(body.parameters[place] if is_state else body.results[place]).removeprefix("next_")
+            self[tensor] = self.unique(f"{'final' if is_state else 'all'}_{name}")
+        elif op.type in ("Split", "SplitV", "Unpack"):
+            whole = op.inputs[op.type == "Split"]
+            self[tensor] = self.unique(f"{self.of_value(whole)}_{tensor.value_index}")
+        elif op.type == "StridedSlice" and op.inputs[0].dtype.is_floating:
+            begin = op.inputs[1].known
+            place = str(begin[-1]) if begin is not None and op.attrs["shrink_axis_mask"] else "slice"
+            self[tensor] = self.unique(f"{self.of_value(op.inputs[0])}_{place.replace('-1', 'last')}")
         elif traits.measures and traits.noun:
             self[tensor] = self.unique(traits.noun.format(self.of_value(op.inputs[0])))
         elif op.definition is ARGUMENT and not op.step:
             self[tensor] = self.unique(last)
         elif tensor in self._steps:
             self[tensor] = self.unique(f"{self.of_value(self._steps[tensor])}_step")
-        elif op.inputs and (op.step or "/update_" in op.name):
-            self[tensor] = self.unique("t", numbered=True)
         elif tensor.value_index:
             self[tensor] = self.unique(f"{self[op.outputs[0]]}_out{tensor.value_index}")
-        elif named_on_purpose(op):
+        elif named_on_purpose(op) and not op.step and last != "value":
             self[tensor] = self.unique(not_builtin(last))
+        elif tensor in self._results_of_scopes and op.name.split("/")[-2].islower():
+            self[tensor] = self.unique(not_builtin(re.sub(r"_\d+$", "", op.name.split("/")[-2])))
+        elif op.type == "Cast" and op.inputs[0].dtype is dtypes.bool:
+            self[tensor] = self.unique("mask")
         else:  # numbered, to keep the plain word for the function
             self[tensor] = self.unique(traits.noun or verb_of(op.definition), numbered=not traits.noun)
         return self[tensor]
@@ -245,7 +280,17 @@ class Names(dict[Tensor, str]):
         owner = op.graph.ops_by_name.get(scope)
         if owner and owner.definition is op.definition:  # an optimizer's slot
             return f"{self.of_value(owner.outputs[0])}_{_SLOTS.get(last, last.lower())}"
-        return "_".join(op.name.split("/")[-2:])
+        return "_".join(op.name.split("/")[-2:]).removeprefix("basic_").replace("_cell_", "_")
+
+
+def _last_word(op: Operation) -> str:
+    return re.sub(r"_\d+$", "", op.name.rpartition("/")[2])
+
+
+def _results_of_scopes(ops: list[Operation]) -> set[Tensor]:
+    """What a function such as dropout gives: the last tensor in its name scope."""
+    last = {op.name.rpartition("/")[0]: op for op in ops if op.inputs and op.outputs and not op.step}
+    return {op.outputs[0] for scope, op in last.items() if scope and "/update_" not in op.name and not op.block}
 
 
 def named_on_purpose(op: Operation) -> bool:
@@ -264,6 +309,22 @@ def _told_apart(written: dict[Tensor, str]) -> dict[Tensor, str]:
         for earlier in tensor.op.inputs[:1]:
             if written.get(earlier) == name and earlier.op.type != tensor.op.type and repeats[name] <= 3:
                 names[earlier] = f"{name}_before_{verb_of(tensor.op.definition)}"
+    return names
+
+
+def _distinct(written: dict[Tensor, str]) -> dict[Tensor, str]:
+    """Tensors of one name are told apart by layer, or else numbered: from 0 if the first starts a loop."""
+    alike: dict[str, list[Tensor]] = defaultdict(list)
+    for tensor, name in written.items():
+        alike[name].append(tensor)
+    names = dict(written)
+    for name, tensors in alike.items():
+        if len(tensors) > 1 and (layers := layer_names(tensors)):
+            names |= {tensor: f"{layer}_{name}" for tensor, layer in zip(tensors, layers)}
+        elif len(tensors) > 1:
+            places = [tensor.op.origin for tensor in tensors]
+            first = 0 if len(places) > 2 and places[0] != places[1] == places[2] else 1
+            names |= {tensor: f"{name.rstrip('_')}_{number}" for number, tensor in enumerate(tensors, first)}
     return names
 
 

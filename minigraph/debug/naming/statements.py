@@ -3,12 +3,13 @@
 import ast
 import linecache
 import warnings
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from minigraph.core.graph.graph import Operation
+from minigraph.core.graph.origin import Origin
 
 OURS = ("minigraph", "optim", "tensorflow")
 
@@ -19,7 +20,8 @@ class Statement(NamedTuple):
     file: str
     lines: range
     targets: tuple[str, ...] = ()  # the names that it gives to what it builds
-    callers_targets: tuple[str, ...] = ()  # if a function returns that, the name that each call gives it, in turn
+    result_of: str = ""  # the function that returns what it builds
+    call: tuple[str, tuple[str, ...]] = ("", ())  # for `h = layer(x)`: layer, and h
     reads: tuple[str, ...] = ()
     signatures: tuple[tuple[str, ...], ...] = ()  # the parameters of its lambdas, and of the function around it
 
@@ -31,18 +33,45 @@ class Statement(NamedTuple):
 
 def statement_of(op: Operation) -> Statement:
     """It may be several lines long."""
-    file, line, _ = op.origin
+    return statement_at(op.origin)
+
+
+def statement_at(origin: Origin) -> Statement:
+    file, line, _ = origin
     return _statements(file, "".join(linecache.getlines(file))).get(line) or Statement(file, range(line, line + 1))
+
+
+def users_lines(ops: Iterable[Operation]) -> set[tuple[str, int]]:
+    """Every line of the statements that built these ops, and of those that called them."""
+    origins = {op.origin for op in ops}
+    while callers := {origin.caller for origin in origins if origin.caller} - origins:
+        origins |= callers
+    return {(origin.file, line) for origin in origins for line in statement_at(origin).lines}
+
+
+def loop_variables(file: str) -> set[str]:
+    """The targets of its `for` loops. When a loop is over, they still hold its last item."""
+    return _loop_variables("".join(linecache.getlines(file)))
+
+
+@lru_cache(maxsize=256)
+def _loop_variables(source: str) -> set[str]:
+    loops = [node for node in ast.walk(_parsed(source)) if isinstance(node, ast.For)]
+    return {part.id for loop in loops for part in ast.walk(loop.target) if isinstance(part, ast.Name)}
+
+
+def _parsed(source: str) -> ast.Module:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # Python has already warned about any bad escape
+            return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError):  # the file was edited after it ran
+        return ast.Module([], [])
 
 
 @lru_cache(maxsize=32)
 def _statements(file: str, source: str) -> dict[int, Statement]:
     """Each line's statement. An item of a dict counts as one, if it has lines of its own."""
-    try:
-        with warnings.catch_warnings(action="ignore"):  # Python has already warned about any bad escape
-            tree = ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError):  # the file was edited after it ran
-        return {}
+    tree = _parsed(source)
     imports = {
         (alias.asname or alias.name).partition(".")[0]: getattr(node, "module", None) or alias.name
         for node in ast.walk(tree)
@@ -50,7 +79,8 @@ def _statements(file: str, source: str) -> dict[int, Statement]:
         for alias in node.names
     }
     simple = list(_simple_statements(tree, None))
-    callers = _callers_targets(tree, simple, imports)
+    results = _results(simple)
+    starts = Counter(node.lineno for node, _ in simple)
     found = {}
 
     def record(node: ast.stmt | ast.expr, targets: list[str], value: ast.expr | None, function: Function) -> None:
@@ -60,15 +90,17 @@ def _statements(file: str, source: str) -> dict[int, Statement]:
         functions: list[Any] = [part for part in parts[::-1] if isinstance(part, ast.Lambda)]
         functions += [function] if function else []
         signatures = tuple(tuple(arg.arg for arg in f.args.args if arg.arg != "self") for f in functions)
-        named = all(targets) and value is not None and _is_built_here(value, imports)
-        names = (tuple(targets), callers.get(node, ())) if named else ((), ())
-        found.update(dict.fromkeys(lines, Statement(file, lines, *names, tuple(reads), signatures)))
+        named = any(targets) and value is not None and _is_built_here(value, imports)
+        call = (_spelt(value.func), tuple(targets)) if isinstance(value, ast.Call) and all(targets) else ("", ())
+        statement = Statement(file, lines, tuple(targets) * named, results.get(node, ""), call, tuple(reads), signatures)
+        found.update(dict.fromkeys(lines, statement))
         if isinstance(value, ast.Dict) and len({item.lineno for item in value.values}) == len(value.values):
             for key, item in zip(value.keys, value.values):
                 record(item, [f"{targets[0]}_{key.value!s}" if isinstance(key, ast.Constant) else ""], item, function)
 
     for node, function in simple:
-        record(node, _targets(node, function), getattr(node, "value", None), function)
+        targets = _targets(node, function) if starts[node.lineno] == 1 else [""]  # an op knows only its line
+        record(node, targets, getattr(node, "value", None), function)
     return found
 
 
@@ -87,29 +119,15 @@ def _targets(node: ast.stmt, function: Function) -> list[str]:
     return [f"{function.name}_out" if isinstance(node, ast.Return) and function else ""]
 
 
-def _callers_targets(
-    tree: ast.AST, simple: list[tuple[ast.stmt, Function]], imports: dict[str, str]
-) -> dict[ast.AST, tuple[str, ...]]:
-    """After `h1 = layer(x)` and `h2 = layer(h1)`, the statement that builds layer's result has the names h1 and h2.
-
-    The order of the calls is only clear if each is such an assignment, and all are in one function.
-    """
-    calls = [_spelt(node.func) for node in ast.walk(tree) if isinstance(node, ast.Call) and _root(node) not in imports]
-    sites: dict[str, list[tuple[list[str], Function]]] = defaultdict(list)
-    bodies: dict[Function, list[ast.stmt]] = defaultdict(list)
+def _results(simple: list[tuple[ast.stmt, Function]]) -> dict[ast.AST, str]:
+    """The statements that build what a function returns, each with the function's name."""
+    found: dict[ast.AST, str] = {}
+    makers: dict[tuple[Function, str], ast.stmt] = {}
     for node, function in simple:
-        bodies[function].append(node)
-        if isinstance(node, ast.Assign) and isinstance(node.value, ast.Call) and _root(node.value) not in imports:
-            sites[_spelt(node.value.func)].append((_targets(node, function), function))
-    found: dict[ast.AST, tuple[str, ...]] = {}
-    for function, body in bodies.items():
-        returns = [node for node in body if isinstance(node, ast.Return)]
-        uses = sites[function.name] if function and len(returns) == 1 else []
-        if function and len(uses) == calls.count(function.name) and len({caller for _, caller in uses}) == 1:
-            result = returns[0].value
-            makers = [node for node in body if isinstance(result, ast.Name) and _targets(node, None) == [result.id]]
-            if all(len(targets) == 1 and targets[0] for targets, _ in uses):
-                found[makers[-1] if makers else returns[0]] = tuple(targets[0] for targets, _ in uses)
+        if isinstance(node, ast.Return) and function:
+            found[makers.get((function, getattr(node.value, "id", "")), node)] = function.name
+        elif len(targets := _targets(node, None)) == 1 and targets[0]:
+            makers[function, targets[0]] = node
     return found
 
 
@@ -118,7 +136,7 @@ def _spelt(node: ast.AST) -> str:
     if isinstance(node, ast.Subscript):
         return _spelt(node.value) + (f"_{node.slice.value!s}" if isinstance(node.slice, ast.Constant) else "")
     name = node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
-    return name.strip("_")
+    return name.lstrip("_")
 
 
 def _root(call: ast.Call) -> str:

@@ -1,5 +1,7 @@
 """What the user calls each tensor. A graph does not know, so look in the running program and in its source."""
 
+import linecache
+import re
 import sys
 from collections import defaultdict, deque
 from collections.abc import Iterator
@@ -14,7 +16,7 @@ from minigraph.control_flow.block import ARGUMENT, Block, blocks_of
 from minigraph.core.graph.graph import Graph, Operand, Operation, Tensor
 from minigraph.core.graph.origin import Origin
 from minigraph.core.ops.basic import IDENTITY
-from minigraph.debug.naming.statements import OURS, Statement, statement_of
+from minigraph.debug.naming.statements import OURS, Statement, loop_variables, statement_at, statement_of
 from minigraph.variables.variable import Variable
 
 _MOST_ITEMS = 500  # looked at in one list, dict or object; a longer one is data
@@ -30,18 +32,30 @@ def behind(tensor: Tensor) -> Tensor:
     return tensor.variable.outputs[0] if is_read else tensor
 
 
-def scopes() -> Iterator[dict[str, Any]]:
-    """The names in each of the user's frames on the stack, innermost first."""
+def user_frames() -> Iterator[FrameType]:
+    """Innermost first, as far as the script's own top level. Whatever started the script is not the user's."""
     frame: FrameType | None = sys._getframe()
     while frame:
-        if not str(frame.f_globals.get("__name__")).startswith(("minigraph.", "optim.")):
-            yield {name: x for name, x in {**frame.f_globals, **frame.f_locals}.items() if str(name)[:1] != "_"}
+        if not str(frame.f_globals.get("__name__")).startswith(("minigraph.", "optim.", "bdb", "pdb", "cmd")):
+            yield frame
+            if frame.f_code.co_name == "<module>" and frame.f_globals.get("__name__") == "__main__":
+                return
         frame = frame.f_back
+
+
+def scopes() -> Iterator[dict[str, Any]]:
+    """The names in each of those frames."""
+    for frame in user_frames():
+        yield {name: x for name, x in {**frame.f_globals, **frame.f_locals}.items() if str(name)[:1] != "_"}
 
 
 def held_names() -> dict[Tensor, list[Path]]:
     """The ways to reach each tensor from the frames on the stack, shortest first. It runs none of the user's code."""
-    queue: deque[tuple[Path, Any]] = deque(((name,), x) for scope in scopes() for name, x in scope.items())
+    cells = [file for file, entry in list(linecache.cache.items()) if len(entry) == 4 and entry[1] is None]
+    files = {*cells, *(frame.f_code.co_filename for frame in user_frames())}
+    passed_over = {"Out"}.union(*map(loop_variables, files))  # Out is where IPython keeps each cell's result
+    roots = [((name,), x) for scope in scopes() for name, x in scope.items() if name not in passed_over]
+    queue: deque[tuple[Path, Any]] = deque(roots)
     found: dict[Tensor, list[Path]] = defaultdict(list)
     seen: set[int] = set()
     while queue:
@@ -54,6 +68,10 @@ def held_names() -> dict[Tensor, list[Path]]:
     return dict(found)
 
 
+def is_users_object(value: Any) -> bool:
+    return str(type(value).__module__).partition(".")[0] not in ("builtins", "abc", "IPython", "ipykernel", *OURS)
+
+
 def _parts(value: Any) -> Iterator[tuple[str | int, Any]]:
     kind = type(value)
     if issubclass(kind, dict):
@@ -62,7 +80,7 @@ def _parts(value: Any) -> Iterator[tuple[str | int, Any]]:
         yield 0, value[0]  # a pair from compute_gradients; grads_and_vars_3_1 is no name for a variable
     elif kind in (list, tuple) or (issubclass(kind, tuple) and hasattr(kind, "_fields")):
         yield from zip(getattr(kind, "_fields", range(_MOST_ITEMS)), value)
-    elif str(kind.__module__).partition(".")[0] not in ("builtins", "abc", *OURS):
+    elif is_users_object(value):
         with suppress(AttributeError):
             yield from [(f".{key}", item) for key, item in list(object.__getattribute__(value, "__dict__").items())]
 
@@ -70,15 +88,18 @@ def _parts(value: Any) -> Iterator[tuple[str | int, Any]]:
 def written_names(graph: Graph) -> dict[Tensor, str]:
     """The target of the assignment that built each tensor, for those that were the statement's result."""
     statements: dict[Origin, Statement] = {}
-    built: dict[Statement, list[Operation]] = defaultdict(list)
+    built: dict[tuple[Statement, Origin | None], list[Operation]] = defaultdict(list)
     for op in graph.ops:
         if not op.step and op.definition is not ARGUMENT:
             if op.origin not in statements:
                 statements[op.origin] = statement_of(op)
-            built[statements[op.origin]].append(op)
+            statement, caller = statements[op.origin], op.origin.caller
+            while caller and caller.file == statement.file and caller.line in statement.lines:  # a comprehension
+                caller = caller.caller
+            built[statement, caller].append(op)
     names: dict[Tensor, str] = {}
     seeds = {seed.op for whole in {op.step.whole for op in graph.ops if op.step} for _, seed in whole.seeds}
-    for statement, ops in built.items():
+    for (statement, caller), ops in built.items():
         if not seeds.isdisjoint(ops):  # its result is a gradient op, and those are named after their tensors
             continue
         used = {tensor.op for op in ops for tensor in op.inputs}
@@ -88,17 +109,41 @@ def written_names(graph: Graph) -> dict[Tensor, str]:
         ends = [op for op in ends if not op.name.endswith("/Assign") and op.block is ops[-1].block]
         ends = [op for op in ends if op.type == ops[-1].type or not op.name.endswith("/read")]
         results = [behind(tensor) for op in ends for tensor in _declared_outputs(op)]
-        for targets in (statement.targets, statement.callers_targets):
+        for targets in (statement.targets, _callers_targets(statement, caller)):
             if targets and len(results) % len(targets) == 0 and ops[-1].outputs:
-                names.update(zip(results, cycle(targets)))
+                names.update((result, target) for result, target in zip(results, cycle(targets)) if target)
     return names
+
+
+def _callers_targets(statement: Statement, caller: Origin | None) -> tuple[str, ...]:
+    """After `h1 = layer(x)`, what layer returns is h1."""
+    if not (statement.result_of and statement.targets and caller):
+        return ()
+    above = statement_at(caller)
+    function, targets = above.call
+    if not function or statement.result_of not in (function, "__call__", "call"):
+        return ()
+    return _callers_targets(above._replace(targets=targets), caller.caller) or targets
+
+
+def layer_names(tensors: list[Tensor]) -> list[str] | None:
+    """For what one line built each time that its function was called: the name scopes, or the callers' targets."""
+    if len({tensor.op.origin[:2] for tensor in tensors}) > 1:
+        return None
+    callers = [tensor.op.origin.caller for tensor in tensors]
+    options = list(zip(*[tensor.op.name.split("/")[:-1] for tensor in tensors]))
+    options = [words for words in options if len({re.sub(r"_\d+$", "", word) for word in words}) == len(words)]
+    while all(callers):
+        options.append(tuple("_".join(statement_at(caller).call[1]) for caller in callers if caller))
+        callers = [caller and caller.caller for caller in callers]
+    return next((list(words) for words in options if all(words) and len(set(words)) == len(words)), None)
 
 
 def _feeds_itself(statement: Statement, types: list[str]) -> bool:
     """Might the statement have run again on its own result, as `h = f(h)` does, or the last line of a layer?"""
     period = types.index(types[-1]) + 1
     repeats = period > 1 and types == types[:period] * (len(types) // period)
-    if (repeats and statement.signatures) or len(statement.callers_targets) > 1:
+    if repeats and statement.signatures:
         return True
     return not set(statement.targets).isdisjoint(statement.reads)
 

@@ -4,34 +4,56 @@ from __future__ import annotations
 
 import sys
 import threading
+from dataclasses import dataclass
 from difflib import get_close_matches
-from types import FrameType
+from functools import cached_property
+from types import FrameType, TracebackType
 from typing import TYPE_CHECKING, Any, Self
 from weakref import WeakKeyDictionary
 
-import numpy as np
-
 from minigraph.core import autodiff
 from minigraph.core.autodiff import BackwardPass, BackwardStep
+from minigraph.core.graph import dims, errors
 from minigraph.core.graph.graph import Operation, Tensor
 from minigraph.core.graph.origin import user_line
 from minigraph.core.graph.resource import Resources
 from minigraph.core.ops.basic import IDENTITY
-from minigraph.core.ops.state import Cell
 from minigraph.core.run.request import Request
 from minigraph.core.run.session import Session
-from minigraph.debug.listing.file import DebugForm
-from minigraph.debug.listing.lines import Line
+from minigraph.debug.checks.broadcasts import accidental_broadcasts
+from minigraph.debug.listing.file import MODULE, DebugForm, path_for
+from minigraph.debug.listing.listing import Line, Listing
+from minigraph.debug.listing.runs import Runs
 from minigraph.debug.listing.unpruned import ops_in
 from minigraph.debug.naming.names import Names
+from minigraph.debug.naming.statements import users_lines
+from minigraph.debug.rehearsal.runs import CopiedStates
 from minigraph.debug.stepper.editor import attached_editor
-from minigraph.debug.text.values import brief
+from minigraph.debug.stepper.first_nan import FirstNan
+from minigraph.debug.stepper.places import graph_names, names_in, place_called
+from minigraph.debug.stepper.script_names import ScriptNames
+from minigraph.debug.text.values import printable
 
 if TYPE_CHECKING:
     from minigraph.debug.stepper.prompt import Prompt
 
-MOST_OPS = 20_000  # in one run; Python needs too much memory to compile a longer function
-_HINTS = "  n: next op   s: into its kernel   p NAME: a value   l, ll: the source   up: your script   c: finish"
+_HINTS = "  n: next statement   s: into a kernel   p NAME: a value   l, ll: the source   up: your script   c: finish"
+_ROUTINE = (errors.OutOfRangeError, errors.CancelledError, errors.DeadlineExceededError)  # how input ends
+
+
+@dataclass
+class _Seen:
+    """What is known of one request."""
+
+    ops: set[Operation]
+    has_place: bool = False
+    count: int = 0
+    runs: Runs | None = None
+    form: DebugForm | None = None  # the last to run
+
+    @cached_property
+    def lines(self) -> set[tuple[str, int]]:
+        return users_lines(self.ops)
 
 
 class stepping:
@@ -44,6 +66,7 @@ class stepping:
     """
 
     needs_backward = False  # pass over runs with no backward pass, where the default is to stop at their first op
+    stops_at_errors = False
     on_quit: type[BaseException] | None = None
 
     def __init__(self, at: Any = None, run: int = 1, nan: bool = False, build: bool = False) -> None:
@@ -60,11 +83,15 @@ class stepping:
         self.run, self.nan, self.build = run, nan, build
         self.runs = 0  # that had the place to stop at
         self.stopped = False
-        self._forms: WeakKeyDictionary[Request, DebugForm | None] = WeakKeyDictionary()
+        self._seen: WeakKeyDictionary[Request, _Seen] = WeakKeyDictionary()
         self._names: set[str] = set()  # all that `at` could have been
         self._known: dict[BackwardPass, Names] = {}
+        self._said: set[str] = set()
         self._prompt: Prompt | None = None
-        self._running: DebugForm | None = None  # or the last to run
+        self._first_nan = FirstNan()
+        self._running: _Seen | None = None  # or the last to run
+        self._stepped: list[_Seen] = []  # each has a file of its own
+        self._total = 0
         self._busy = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -85,91 +112,133 @@ class stepping:
     # Runs
 
     def _intercept(self, session: Session, request: Request, arrays: list[Any]) -> list[Any]:
-        if self.stopped and not self._is_watched():
+        if self.stopped and not (self.stops_at_errors or self._is_watched()):
             Session.interceptor = self._before
-        elif self._busy.acquire(blocking=False):  # or else this run was typed at the prompt, or is in another thread
-            try:
-                if request not in self._forms and not self.stopped:
-                    self._forms[request] = self._form_for(request, session.resources)
-                form = self._forms.get(request)
-                self.runs += bool(form)
-                # The forms share one file, so after the stop it belongs to the one that stopped.
-                if form and self.runs >= self.run and (form is self._running or not self.stopped):
-                    return self._run(form, request, arrays)
-            finally:
-                self._busy.release()
-        return request.program(*arrays)
+        if not self._busy.acquire(blocking=False):  # this run was typed at the prompt, or is in another thread
+            return request.program(*arrays)
+        try:
+            return self._run(session.resources, request, arrays)
+        except errors.OpError as error:
+            is_main = threading.current_thread() is threading.main_thread()
+            if self.stops_at_errors and is_main and not (isinstance(error, _ROUTINE) or attached_editor()):
+                self._stop_at_error(error, session.resources, request, arrays)
+            raise
+        finally:
+            self._busy.release()
 
-    def _run(self, form: DebugForm, request: Request, arrays: list[Any]) -> list[Any]:
+    def _run(self, resources: Resources, request: Request, arrays: list[Any]) -> list[Any]:
+        if self.stopped and not self._is_watched():
+            return request.program(*arrays)
         request.check_shapes(tuple(array.shape for array in arrays))
-        if not self.nan:
-            form.save()
-        self._running = form
-        results = form.run(arrays)
-        if op := form.gave_up_at:
-            _say(f"minigraph: '{op.name}' ({op.origin}) fails, but this run did not need it and went on.")
-            self._forms[request] = self._form_for(request, None)
+        if request not in self._seen:
+            self._seen[request] = self._look_at(request, resources, arrays)
+        seen = self._seen[request]
+        seen.count += 1
+        self.runs += seen.has_place
+        self._total += 1
+        if self.stopped:
+            is_wanted = any(seen is other for other in self._stepped)
+            is_wanted = is_wanted or bool(self._prompt and self._prompt.has_break_at(seen.lines))
+        else:
+            is_wanted = self.nan or (seen.has_place and self.runs >= self.run)
+        return self._step_through(seen, request, resources, arrays) if is_wanted else request.program(*arrays)
+
+    def _look_at(self, request: Request, resources: Resources, arrays: list[Any]) -> _Seen:
+        seen = _Seen(set(ops_in(request.plan)))
+        if self.at is None:
+            seen.has_place = not self.needs_backward or any(op.step for op in seen.ops)
+        elif not self.stopped:
+            runs = seen.runs = Runs(request, resources)
+            listing = runs.form(runs.arguments(arrays) if runs.is_fed() else None).listing
+            seen.has_place = bool(place_called(self.at, listing))
+            self._names.update(names_in(listing))
+        return seen
+
+    def _step_through(self, seen: _Seen, request: Request, resources: Resources, arrays: list[Any]) -> list[Any]:
+        seen.runs = seen.runs or Runs(request, resources, "_check" * self.nan)
+        arguments = seen.runs.arguments(arrays)
+        form = seen.runs.form(arguments)
+        if not form.globals:
+            self._compile(form, resources)
+        seen.form, self._running = form, seen
+        if self._prompt:
+            self._prompt.form = form
+        if self.stopped or not self.nan:
+            self._show()
+        if self.nan and not self.stopped:
+            self._first_nan.check_feeds(form, arguments)
+        results = form.run(arguments)
+        for op in form.skipped:
+            self._say_once(f"'{op.name}' ({op.origin}) fails, but this run did not need it and went on.")
         return results
 
-    def _form_for(self, request: Request, resources: Resources | None) -> DebugForm | None:
-        """None if there is nowhere to stop in this run."""
-        ops = set(ops_in(request.plan))
-        if self.needs_backward and not (self.nan or self.at or any(op.step for op in ops)):
-            return None
-        if len(ops) > MOST_OPS:
-            raise ValueError(f"This run has {len(ops):,} ops, and the debugger can show at most {MOST_OPS:,}.")
-        form = DebugForm(request, resources, user_line().file)
-        line = None if self.nan else self._line_to_stop_at(form.listing.lines)
-        if not (line or self.nan):
-            return None
-        form.compile(line, self._pause, self._check if self.nan else None)
-        return form
+    def _compile(self, form: DebugForm, resources: Resources) -> None:
+        listing, hooks = form.listing, {"_pause": self._pause, "_check": self._first_nan, "_stop": self._stop_if_bad}
+        before: dict[Line, str] = {}
+        if self.nan:
+            before[place_called(None, listing, backward=False) or listing.lines[-1]] = "_stop"
+        elif not self.stopped and (line := place_called(self.at, listing)):
+            before[line] = "_pause"
+        form.compile(hooks, before, "_stop" * self.nan)
+        form.globals["__builtins__"] = ScriptNames(form, resources)
+        for notice in _broadcasts(listing):
+            self._say_once(notice)
 
-    def _line_to_stop_at(self, lines: list[Line]) -> Line | None:
-        if self.at is None:
-            code = [line for line in lines if line.code]
-            return next((line for line in code if line.backward), code[0])
-        for line in lines:
-            if line.code or not line.comment:
-                names = [*line.targets, *(_graph_names(line.op) if line.op else ())]
-                if self.at in names:
-                    return line
-                self._names.update(names)
-        return None
+    def _show(self) -> None:
+        """Write the running form's file."""
+        seen = self._running
+        assert seen and seen.form
+        places = [place for place, other in enumerate(self._stepped) if other is seen]
+        self._stepped += [seen] * (not places)
+        seen.form.save(path_for(user_line().file, places[0] + 1 if places else len(self._stepped)))
+
+    def _say_once(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            _say(f"minigraph: {text}")
 
     def _pause(self) -> None:
         if not self.stopped:
+            assert self._running and self._running.form
+            line = place_called(self.at, self._running.form.listing)
             place = f"before {self.at}" if self.at else "at the start"
-            frame = sys._getframe(1)
-            assert self._running
-            if not self.at and self._running.lines[frame.f_lineno + 1].backward:
-                place += " of the backward pass"
-            self._stop(f"{place}, in {self._which_run()}\n{_HINTS}", frame)
+            place += " of the backward pass" * bool(not self.at and line and line.backward)
+            hints = "" if attached_editor() else f"\n{_HINTS}"
+            self._stop(f"{place}, in {self._which_run()}{hints}", sys._getframe(1))
 
-    def _check(self, *values: Any) -> None:
-        if self.stopped or not any(map(_is_bad, values)):
+    def _stop_if_bad(self) -> None:
+        if self.stopped or not self._first_nan.found:
             return
-        form, frame = self._running, sys._getframe(1)
-        assert form
-        line = form.lines[frame.f_lineno]
-        assert line.op
-        inputs = form.values(line.inputs, frame)
-        bad = next(value for value in values if _is_bad(value))
-        what = "nan" if np.isnan(bad).any() else "inf"
-        op = line.op
-        report = [f"at the first {what}, in {self._which_run()}"]
-        report += [f"  '{op.name}' ({op.type}) {'gave' if line.code else 'was fed'}"]
-        report += [f"      {name} = {brief(value, 70)}" for name, value in zip(line.targets, values)]
-        shown = [(name, value) for name, value in zip(line.inputs, inputs) if not isinstance(value, Cell)]
-        report += ["  from"] * bool(shown)
-        report += [f"      {name}" + f" = {brief(value, 70)}" * name.isidentifier() for name, value in shown]
-        report += [f"  built {'for the gradient of the op ' if op.step else ''}at {op.origin}   {op.origin.source}"]
-        form.save()
-        self._stop("\n".join(report), frame, at_once=True)
+        assert self._running and self._running.form
+        op, what, report = self._first_nan.report(self._running.form.listing)
+        if self.needs_backward:
+            forms = [(seen.count, seen.form) for seen in self._seen.values()]
+            count = sum(count for count, form in forms if form and place_called(op.name, form.listing))
+            report += f"\n  To stop just before it, use --at {op.name} --run {count}"
+        self._show()
+        self._stop(f"at the first {what}, in {self._which_run()}\n{report}", sys._getframe(1), at_once=True)
 
     def _which_run(self) -> str:
-        origin = user_line()
-        return f"run {self.runs} ({origin})"
+        """By the number that `run` takes."""
+        has_number = self._running and self._running.has_place
+        return f"{f'run {self.runs}' if has_number else 'a run with no backward pass'} ({user_line()})"
+
+    def _stop_at_error(self, error: errors.OpError, resources: Resources, request: Request, arrays: list[Any]) -> None:
+        """A run that failed has changed no variable. If it ran at full speed, run it again on copies, to see where."""
+        self.stopped, failure = True, _in_listing(error.__traceback__)
+        if not failure:
+            copies = CopiedStates(resources)
+            again = Request(request.graph, request.fetches, request.feeds, copies)
+            try:
+                self._step_through(_Seen(set()), again, copies, arrays)
+            except (errors.OpError, ValueError) as repeated:
+                failure = _in_listing(repeated.__traceback__)
+        if failure:
+            self._show()
+            failure.tb_frame.f_globals["__builtins__"].finished = failure.tb_frame
+        hint = "  p NAME: a value   l, ll: the source   up: your script   c: raise the error"
+        _say(f"minigraph: stopped at an error ({user_line()})\n{error}\n{hint}")
+        self._new_prompt().stop_after(failure)
 
     # Building
 
@@ -180,7 +249,7 @@ class stepping:
         if self.at is not None:
             if step.whole not in self._known:
                 self._known[step.whole] = Names(op.graph.ops[: op.id + 1])
-            names = [*_graph_names(op), *(self._known[step.whole].of_value(y) for y in op.outputs)]
+            names = [*graph_names(op), *(self._known[step.whole].of_value(y) for y in op.outputs)]
             self._names.update(names)
             if self.at not in names:
                 return
@@ -201,10 +270,14 @@ class stepping:
         if editor := attached_editor():
             editor.settrace(suspend=True, stop_at_frame=frame)
         else:
-            from minigraph.debug.stepper.prompt import Prompt
+            self._new_prompt().stop(frame, **how)
 
-            self._prompt = Prompt(self.on_quit)
-            self._prompt.stop(frame, **how)
+    def _new_prompt(self) -> Prompt:
+        from minigraph.debug.stepper.prompt import Prompt
+
+        self._prompt = Prompt(self.on_quit)
+        self._prompt.form = self._running.form if self._running else None
+        return self._prompt
 
     def _is_watched(self) -> bool:
         """Could a debugger still stop, at a breakpoint or a step? pdb takes its trace function away if not."""
@@ -212,7 +285,7 @@ class stepping:
 
     def _why_no_stop(self) -> str:
         if self.nan:
-            return f"no op gave a nan or an inf, in {self.runs:,} run{'s' * (self.runs != 1)}."
+            return f"no op gave a nan or an inf, in {self._total:,} run{'s' * (self._total != 1)}."
         if self.runs >= self.run:
             return f"never stopped: {self.at or 'the backward pass'} is in a branch or loop that did not run."
         if self.runs:
@@ -228,16 +301,20 @@ class stepping:
         return "never stopped: nothing was run."
 
 
-def _graph_names(op: Operation) -> list[str]:
-    """A variable is met where it is read."""
-    ops = [op] + [x.op for x in op.inputs if x.holds_cell and op.definition is IDENTITY]
-    return [op.name for op in ops] + [tensor.name for op in ops for tensor in op.outputs]
+def _broadcasts(listing: Listing) -> list[str]:
+    def shape_of(tensor: Tensor) -> Any:
+        value = listing.values.get(tensor)
+        return value.dims if value and dims.is_full(value.dims) else None
+
+    return accidental_broadcasts(listing.ops, shape_of, listing.names.of_value)
 
 
-def _is_bad(value: Any) -> bool:
-    return isinstance(value, np.ndarray | np.generic) and value.dtype.kind == "f" and not np.isfinite(value).all()
+def _in_listing(traceback: TracebackType | None) -> TracebackType | None:
+    while traceback and traceback.tb_frame.f_globals.get("__name__") != MODULE:
+        traceback = traceback.tb_next
+    return traceback
 
 
 def _say(text: str) -> None:
     sys.stdout.flush()
-    print(text, file=sys.stderr, flush=True)
+    print(printable(text), file=sys.stderr, flush=True)

@@ -24,7 +24,7 @@ _UNKNOWN = "?"  # in an index, a number that only the run will tell
 
 
 @lru_cache(maxsize=1024)
-def _index(begin: tuple[Any, ...], end: tuple[Any, ...], strides: tuple[Any, ...], *masks: int) -> tuple[Any, ...]:
+def index_of(begin: tuple[Any, ...], end: tuple[Any, ...], strides: tuple[Any, ...], *masks: int) -> tuple[Any, ...]:
     """Decode TensorFlow's form of an index: three vectors, and five masks with a bit for each item."""
     require(len(begin) == len(end) == len(strides), "begin, end and strides must have the same length")
     index: list[Any] = []
@@ -40,7 +40,7 @@ def _index(begin: tuple[Any, ...], end: tuple[Any, ...], strides: tuple[Any, ...
 
 
 def decoded_index(begin: Array, end: Array, strides: Array, masks: dict[str, int]) -> tuple[Any, ...]:
-    return _index(tuple(begin.tolist()), tuple(end.tolist()), tuple(strides.tolist()), *masks.values())
+    return index_of(tuple(begin.tolist()), tuple(end.tolist()), tuple(strides.tolist()), *masks.values())
 
 
 def sliced(x: Array, begin: Array, end: Array, strides: Array, **masks: int) -> Array:
@@ -69,7 +69,7 @@ def _strided_shape(x: Spec, *bounds: Spec, **masks: int) -> Spec:
     if x.dims is None or None in vectors:
         return Spec(x.dtype, None)
     begin, end, strides = (tuple(_UNKNOWN if n is None else n for n in vector or ()) for vector in vectors)
-    index = _index(begin, end, strides, *masks.values())
+    index = index_of(begin, end, strides, *masks.values())
     spec = Spec(x.dtype, _indexed_sizes(x.dims, index))
     if x.partial and len(index) == 2 and index[1] is ... and all(bound.known is not None for bound in bounds):
         # Part of a partly known shape, as in tf.shape(x)[1].
@@ -100,18 +100,21 @@ def _gradient_op(type: str, kernel: Any, forward: OpDef) -> OpDef:
     return OpDef(type, kernel, shaped_like_second, unslice_gradient, inputs, formula, shape_only=(1,), traits=FRESH)
 
 
-def _index_text(item: Any) -> str:
+def _item_text(item: Any) -> str:
     if not isinstance(item, builtins.slice):
         return "..." if item is ... else str(item)
     parts = [item.start, item.stop] + [item.step] * (item.step != 1)
     return ":".join("" if part is None else str(part) for part in parts)
 
 
+def index_text(index: tuple[Any, ...]) -> str:
+    return ", ".join(map(_item_text, index[:-1] if index[-1] is ... and index[1:] else index))
+
+
 def _slice_formula(op: Operation, shapes: list[Any], values: list[Any]) -> str | None:
     if any(bound is None for bound in values[1:]):
         return None
-    index = decoded_index(values[1], values[2], values[3], op.attrs)
-    return f"{{0}}[{', '.join(map(_index_text, index[:-1] if index[-1] is ... and index[1:] else index))}]"
+    return f"{{0}}[{index_text(decoded_index(values[1], values[2], values[3], op.attrs))}]"
 
 
 STRIDED_SLICE = OpDef(

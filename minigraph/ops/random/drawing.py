@@ -20,7 +20,7 @@ from minigraph.core.ops.shapes import shape as shape_of
 from minigraph.ops.array.basic import cast
 from minigraph.ops.helpers.node_counts import node_count
 from minigraph.ops.helpers.rules import known_int
-from minigraph.ops.helpers.traits import FRESH
+from minigraph.ops.helpers.traits import FRESH, Traits
 from minigraph.ops.random.philox import BLOCKS_PER_VALUE, Stream, uniforms
 
 _LARGEST_SEED = 2**31 - 1
@@ -41,8 +41,11 @@ def _draw(definition: OpDef, *inputs: TensorLike, seed: int | None, name: str | 
     return build(definition, *inputs, name=name, **op_seeds(graph_of(inputs), seed), **attrs)
 
 
+_NOISE = Traits(fresh=True, noun="noise")
+
+
 def _random_op(type: str, kernel: Callable[..., Array], infer: Any, formula: str, **inputs: dtypes.Kind) -> OpDef:
-    return ResourceDef(type, kernel, infer, not_differentiable, inputs, formula, traits=FRESH, resource=Stream)
+    return ResourceDef(type, kernel, infer, not_differentiable, inputs, formula, traits=_NOISE, resource=Stream)
 
 
 def _drawn_shape(shape: Spec, *bounds: Spec, dtype: DType, **seeds: int) -> Spec:
