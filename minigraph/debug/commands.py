@@ -11,15 +11,15 @@ from minigraph.compat.alias.launcher import run_script
 from minigraph.core.autodiff import BackwardPass
 from minigraph.core.graph.collections import GraphKeys
 from minigraph.core.graph.context import stacks
-from minigraph.core.graph.scopes import reset_default_graph
-from minigraph.debug.naming.statements import OURS
-from minigraph.debug.stepper.prompt import Restart
 from minigraph.core.graph.errors import OpError
 from minigraph.core.graph.graph import ancestors
+from minigraph.core.graph.scopes import reset_default_graph
 from minigraph.core.run.request import Request
 from minigraph.core.run.session import Session
 from minigraph.debug.naming.names import Names, passes_of
+from minigraph.debug.naming.statements import OURS
 from minigraph.debug.rehearsal.passes import rehearse_run
+from minigraph.debug.stepper.prompt import Restart
 from minigraph.debug.stepper.stops import stepping
 from minigraph.debug.text.values import printable
 from minigraph.debug.tracing.trace import Trace

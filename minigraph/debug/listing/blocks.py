@@ -5,8 +5,6 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from minigraph.control_flow import cond, loops
 from minigraph.control_flow.loops import History, Rows, stacked_rows
 from minigraph.core.graph import dims, dtypes
@@ -63,7 +61,12 @@ def translate_branch(out: Translation, step: Step, inputs: list[Value]) -> list[
         elif given and not made_here.issuperset(given[0].makers or [None]):
             outputs[place] = given[0]  # saved for the gradient, but it was there before the branch
         elif given:
-            output.dims, output.item, output.named_as, given[0].needs_name = given[0].dims, given[0].item, given[0], True
+            output.dims, output.item, output.named_as, given[0].needs_name = (
+                given[0].dims,
+                given[0].item,
+                given[0],
+                True,
+            )
     return outputs
 
 

@@ -56,10 +56,15 @@ class DebugForm:
         rows = _PREFACE.splitlines() + [""] * bool(listing.constants)
         for name, array in listing.constants.items():
             text = array_text(array)
-            rows.append(f"{name} = {text}" if text else f"# {name}: {spec_of(array).summary()}, {escaped(brief(array))}")
+            rows.append(
+                f"{name} = {text}" if text else f"# {name}: {spec_of(array).summary()}, {escaped(brief(array))}"
+            )
         rows += ["", "", f"def run({', '.join(listing.parameters)}):"]
         self._first = len(rows)
-        for kind, named in [("fed", zip(listing.parameters, listing.arguments)), ("variable", listing.variables.items())]:
+        for kind, named in [
+            ("fed", zip(listing.parameters, listing.arguments)),
+            ("variable", listing.variables.items()),
+        ]:
             rows += [f"    # {kind:<9}{name:<18} {value.summary()}" for name, value in named]
         rows += [""] * (len(rows) > self._first)
         self.lines: dict[int, Line] = {}  # by line number

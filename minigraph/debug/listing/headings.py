@@ -60,7 +60,7 @@ class Headings:
         section, before = Section(""), None
         for step in steps:
             y, (place, _) = output_of(step), self._statement(step.op)
-            if behind(y) is y and (place != before or self.names.is_chosen(y)) or before is None:
+            if (behind(y) is y and (place != before or self.names.is_chosen(y))) or before is None:
                 section, before = Section(f"backward through {self.names.of_value(y)} ({place})", True), place
             self._steps[step] = section
 

@@ -84,13 +84,17 @@ class Listing(Terms):
 
     def _is_worth_seeing(self, call: Call) -> bool:
         losses = self.headings.seeds.values()
-        is_result = [x.gradient_of and not call.within and x.gradient_of[1] in x.gradient_of[0].xs for x in call.outputs]
+        is_result = [
+            x.gradient_of and not call.within and x.gradient_of[1] in x.gradient_of[0].xs for x in call.outputs
+        ]
         return any(is_result) or any(x.tensor in self.names.own or x.tensor in losses for x in call.outputs)
 
     def _share_names(self, call: Call) -> None:
         if call.definition is ASSIGN:  # a slot's new value is also used for the step
             value = call.inputs[1]
-            is_nameless = not (value.needs_name or value.gradient_of or value.named_as or value.tensor in self.names.own)
+            is_nameless = not (
+                value.needs_name or value.gradient_of or value.named_as or value.tensor in self.names.own
+            )
             if is_nameless and value in self._statements and value.makers[0].section == call.section:
                 value.named_as = call.outputs[0]
         elif call.definition is DRAFT:
@@ -104,7 +108,9 @@ class Listing(Terms):
         if op not in self.places and not any(x.tensor is not None and x.tensor.op is op for x in self.arguments):
             return None
         later = (line for line in visible if self.order[line.calls[-1]] >= self.places.get(op, 0))
-        own = (line for line in visible if any(call.op is op and call.definition is op.definition for call in line.calls))
+        own = (
+            line for line in visible if any(call.op is op and call.definition is op.definition for call in line.calls)
+        )
         return next(own, None) or next(later)
 
     # Statements
@@ -159,7 +165,9 @@ class Listing(Terms):
         text = "" if left == term.text else f"{left} = {term.text}" if names else term.text
         if term.calls and self._adds_to(term.calls[-1], left):
             text = f"{left} += {term.parts[1].text}"
-        comment = _remark(values, term) + "; a plain run skips this" * (call.op not in self.plain and not call.section.backward)
+        comment = _remark(values, term) + "; a plain run skips this" * (
+            call.op not in self.plain and not call.section.backward
+        )
         calls = term.calls if call in term.calls[-1:] else [*term.calls, call]
         self._line(where, text, f"{left} = {term.code}", calls, comment=comment * bool(text), targets=names)
 
@@ -185,7 +193,9 @@ class Listing(Terms):
             if not free:
                 terms = waiting.values()
                 text, code = ", ".join(x.text for x in terms), ", ".join(x.code for x in terms)
-                self._assign(call, list(waiting), Term(text, code, [inner for x in terms for inner in x.calls] + [call]))
+                self._assign(
+                    call, list(waiting), Term(text, code, [inner for x in terms for inner in x.calls] + [call])
+                )
                 return
 
     def _store(self, call: Call) -> None:
@@ -255,7 +265,9 @@ def _remark(values: Sequence[Value], term: Term) -> str:
     products = [call for call in term.calls if "transpose_a" in call.attrs]
     if len(products) == 1 and products[0].outputs[0].dims == values[0].dims:
         flips = products[0].attrs["transpose_a"], products[0].attrs["transpose_b"]
-        shapes = [x.dims and (*x.dims[:-2], *x.dims[-2:][:: -1 if flip else 1]) for x, flip in zip(products[0].inputs, flips)]
+        shapes = [
+            x.dims and (*x.dims[:-2], *x.dims[-2:][:: -1 if flip else 1]) for x, flip in zip(products[0].inputs, flips)
+        ]
         return " @ ".join(map(dims.show, shapes))
     shown = [x for x in values if x.dtype is not dtypes.variant]
     return ", ".join(dict.fromkeys(x.summary().removeprefix("float32 ") for x in shown))

@@ -46,7 +46,7 @@ def array_text(array: Array) -> str | None:
     if array.dtype.kind not in "fiub":
         return None
     kind, number = f"np.{array.dtype.name}", only_number(array)
-    if array.ndim and (number is not None and array.size > 1 or not array.size):
+    if array.ndim and ((number is not None and array.size > 1) or not array.size):
         text = "0" if number is None else number_text(number)
         if text in ("0", "1"):
             return f"np.{'zeros' if text == '0' else 'ones'}({shape_text(array.shape)}, {kind})"

@@ -9,7 +9,6 @@ import numpy as np
 from minigraph.control_flow.plans import DRAFT
 from minigraph.core.graph import dims, dtypes
 from minigraph.core.graph.build import spec_of
-from minigraph.core.graph.dims import Dims
 from minigraph.core.graph.graph import Operation, Tensor
 from minigraph.core.graph.opdef import Array, OpDef, Spec
 from minigraph.core.ops.basic import NO_OP, unchanged
@@ -69,7 +68,9 @@ class Translation:
 
     def add(self, definition: OpDef, op: Operation, inputs: list[Value], outputs: list[Value], **more: Any) -> Call:
         fields = {"kernel": definition.kernel, "attrs": {}} | more
-        call = Call(definition, inputs=inputs, outputs=outputs, op=op, section=self.section, within=self.within, **fields)
+        call = Call(
+            definition, inputs=inputs, outputs=outputs, op=op, section=self.section, within=self.within, **fields
+        )
         self.calls.append(call)
         for output in outputs:
             output.makers.append(call)
@@ -181,7 +182,10 @@ def _cross_entropy(out: Translation, step: Step, inputs: list[Value], outputs: l
     is_sparse = step.definition is SPARSE_CROSS_ENTROPY
     if step.attrs.get("axis", -1) not in (-1, len(shape) - 1) or not (is_sparse or labels.dims == shape):
         return False
-    p, y = Value(logits.dtype, shape), f"{{one_hot}}({{1}}, {shape[-1]}, np.{logits.dtype.name})" if is_sparse else "{1}"
+    p, y = (
+        Value(logits.dtype, shape),
+        f"{{one_hot}}({{1}}, {shape[-1]}, np.{logits.dtype.name})" if is_sparse else "{1}",
+    )
     p.wish, p.needs_name, loss.needs_name = "p", True, True
     out.add(SOFTMAX, step.op, [logits], [p], attrs={"axis": -1})
     texts = f"-({y} * {{log_softmax}}({{0}})).sum(axis={len(shape) - 1})", f"{{2}} - {y}"

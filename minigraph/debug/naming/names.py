@@ -206,7 +206,9 @@ class Names(dict[Tensor, str]):
         seeded = Counter(y for y, _ in whole.seeds)
         for y, seed in whole.seeds:
             if not (seed.op.block and seed in seed.op.block.source):
-                self.totals[whole, y] = offer(seed, y, _SEEDS.get(_last_word(seed.op), "_seed") * (y in uses or seeded[y] > 1))
+                self.totals[whole, y] = offer(
+                    seed, y, _SEEDS.get(_last_word(seed.op), "_seed") * (y in uses or seeded[y] > 1)
+                )
         for step in whole.steps:
             y = output_of(step)
             incoming = step.incoming[y.value_index]

@@ -92,7 +92,9 @@ def _statements(file: str, source: str) -> dict[int, Statement]:
         signatures = tuple(tuple(arg.arg for arg in f.args.args if arg.arg != "self") for f in functions)
         named = any(targets) and value is not None and _is_built_here(value, imports)
         call = (_spelt(value.func), tuple(targets)) if isinstance(value, ast.Call) and all(targets) else ("", ())
-        statement = Statement(file, lines, tuple(targets) * named, results.get(node, ""), call, tuple(reads), signatures)
+        statement = Statement(
+            file, lines, tuple(targets) * named, results.get(node, ""), call, tuple(reads), signatures
+        )
         found.update(dict.fromkeys(lines, statement))
         if isinstance(value, ast.Dict) and len({item.lineno for item in value.values}) == len(value.values):
             for key, item in zip(value.keys, value.values):
