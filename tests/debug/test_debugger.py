@@ -16,7 +16,7 @@ from minigraph.core import autodiff
 from minigraph.core.graph.build import build
 from minigraph.core.graph.opdef import OpDef
 from minigraph.core.run.session import Session
-from minigraph.debug.stepper import stops
+from minigraph.debug.listing import runs
 from tests.file_names import needs_utf8_names
 
 
@@ -69,43 +69,36 @@ def regression():
     return train, {x: [[1.0], [2.0]]}, W
 
 
-def test_next_runs_one_op_and_values_have_the_users_names(typing, capsys):
+def test_next_runs_one_statement_and_values_have_the_users_names(typing, capsys):
     train, feed, _ = regression()
     session = started()
-    typing("p float(cost), W.item(), float(b)", *["next"] * 8, "p d_W.item(), float(d_b)", "continue")
+    typing("p float(cost), W.item(), float(b)", *["next"] * 4, "p d_W.item(), float(d_b)", "continue")
     with debug.stepping():
         session.run(train, feed)
     output = capsys.readouterr().out
     assert "(34.0, 2.0, 1.0)" in output
     assert "(26.0, 16.0)" in output
-    stopped_at = lines_stopped_at(output)
-    assert stopped_at[0].startswith("d_cost = fill(")
-    assert stopped_at[-4:-1] == ["d_y = d_z", "d_b = unbroadcast(d_z, b)", "d_W = matmul(x, d_y, transpose_a=True)"]
+    assert lines_stopped_at(output) == [
+        "d_z = 2 * z",
+        "d_y = d_z",
+        "d_b = d_z.sum()",
+        "d_W = x.T @ d_y",
+        "new_W = W - learning_rate * d_W",
+    ]
 
 
-def test_source_reads_like_backprop(typing, source):
-    train, feed, _ = regression()
-    session = started()
-    typing("c")
-    with debug.stepping():
-        session.run(train, feed)
-    text = re.sub(r"py:\d+", "py:N", source())
-    assert "# forward test_debugger.py:N y = tf.matmul(x, W)\n    y = matmul(x, W) # float32 (?, 1)\n" in text
-    assert "# backward through y (MatMul, test_debugger.py:N)\n" in text
-    assert "d_W = matmul(x, d_y, transpose_a=True) # dL/dW = xᵀ · dL/dy\n" in text
-    assert re.search(r"cost = reduce_sum.*a plain run skips this", text)
-
-
-@pytest.mark.parametrize(("at", "kernel"), [("d_W", ".dot("), ("z", "np.add(x, y)")])
-def test_step_enters_the_kernel(typing, capsys, at, kernel):
-    train, feed, _ = regression()
-    session = started()
-    typing("step", "next", "next", "continue")
+@pytest.mark.parametrize(("at", "stop"), [("chances", "np.divide(powers"), ("y", "chances = softmax(y)")])
+def test_step_enters_a_kernel_only_if_it_is_more_than_an_operator(typing, capsys, at, stop):
+    x = tf.placeholder(tf.float32, [1, 2])
+    y = tf.matmul(x, x, transpose_a=True)
+    chances = tf.nn.softmax(y)
+    typing("step", *["next"] * 2 * (at == "chances"), "continue")
     with debug.stepping(at=at):
-        session.run(train, feed)
+        tf.Session().run(chances, {x: [[1, 2]]})
     stopped_at = lines_stopped_at(capsys.readouterr().out)
     assert stopped_at[0].startswith(f"{at} = ")
-    assert kernel in stopped_at[-1]
+    assert any(stop in line for line in stopped_at), stopped_at
+    assert not any("matrix_product" in line for line in stopped_at)
 
 
 def test_up_and_stepping_off_the_end_reach_the_users_code(typing, capsys):
@@ -135,14 +128,59 @@ def test_the_nth_run_and_then_full_speed(typing, capsys):
     assert f"(Pdb) {plain.run(W).item()}\n" in capsys.readouterr().out
 
 
-def test_a_breakpoint_in_the_generated_file_holds_on_later_runs(typing, capsys):
+def test_a_breakpoint_in_the_generated_file_may_test_the_scripts_names(typing, capsys, source):
     train, feed, _ = regression()
     session = started()
-    typing("break add", "continue", "clear 1", "continue")
+    typing("c")
     with debug.stepping():
-        for _ in range(3):
+        session.run(train, feed)
+    number = source().splitlines().index("    d_W = x.T @ d_y # (1, 2) @ (2, 1)") + 1
+    typing(f"break {number}, step == 3", "continue", "p step", "continue")
+    with debug.stepping():
+        for step in range(5):  # noqa: B007
             session.run(train, feed)
-    assert lines_stopped_at(capsys.readouterr().out)[1:] == ["return np.add(x, y)"]
+    output = capsys.readouterr().out
+    assert lines_stopped_at(output)[2:] == ["d_W = x.T @ d_y"] and "(Pdb) 3\n" in output
+
+
+def test_a_breakpoint_on_a_line_of_the_model_stops_at_its_ops_in_any_run(typing, capsys):
+    x, W = tf.placeholder(tf.float32, []), tf.Variable(2.0)
+    y = tf.sin(x * W) + 1
+    other = tf.cos(x)
+    train, session = tf.train.GradientDescentOptimizer(0.1).minimize(y * y), started()
+    typing(*[f"break {__file__}:{tensor.op.origin.line}" for tensor in (y, other)], *["continue"] * 5)
+    with debug.stepping():
+        session.run(train, {x: 1})
+        session.run(train, {x: 1})
+        session.run(other, {x: 1})
+    stops = [line.partition(" ")[0] for line in lines_stopped_at(capsys.readouterr().out)]
+    assert stops == ["d_y", "d_product", "product", "d_product", "other"]
+
+
+def test_the_scripts_objects_show_their_numbers(typing, capsys):
+    class Layer:
+        def __init__(self, x):
+            self.W = tf.Variable(3.0)
+            self.outputs = {"y": x * self.W}
+
+    x = tf.placeholder(tf.float32, [])
+    layers, unused, input = [Layer(x)], tf.square(x), "mine"  # noqa: F841
+    train, session = tf.train.AdamOptimizer().minimize(tf.square(layers[0].outputs["y"])), started()
+    typing("p float(layers[0].W), float(layers[0].outputs['y']), input, unused.op.type, abs(-1)", "c")
+    with debug.stepping():
+        session.run(train, {x: 2})
+    assert "(3.0, 6.0, 'mine', 'Square', 1)" in capsys.readouterr().out
+
+
+def test_display_follows_an_array_and_restart_is_refused(typing, capsys):
+    train, feed, W = regression()
+    session = started()
+    typing("display z", "display d_y", "next", "next", "restart", "continue")
+    with debug.stepping():
+        session.run(train, feed)
+    output = capsys.readouterr().out
+    assert "display d_y: array([[ 6.]," in output and "Only `minigraph debug`" in output
+    assert session.run(W) != 2
 
 
 def test_at_takes_tensors_variables_and_op_names(typing, capsys):
@@ -152,10 +190,7 @@ def test_at_takes_tensors_variables_and_op_names(typing, capsys):
         typing("c")
         with debug.stepping(at=_at):
             session.run(train, feed)
-    assert lines_stopped_at(capsys.readouterr().out) == ["y = matmul(x, W)"] * 3 + [
-        "W = read(W_variable)",
-        "store(W_variable, new_W, b_variable, new_b)",
-    ]
+    assert lines_stopped_at(capsys.readouterr().out) == ["y = x @ W"] * 4 + ["store_new_values()"]
 
 
 def test_a_misspelt_name_gets_a_suggestion(capsys):
@@ -177,11 +212,11 @@ def test_a_fan_out_shows_its_parts_and_their_sum(typing, capsys, source):
     a = tf.square(x)
     y = a + x
     (slope,) = tf.gradients(y, x)
-    typing("return", "p float(d_x_via_y), float(d_x_via_a), float(d_x), float(slope)", "c")
+    typing("next", "next", "p float(d_x)", "next", "p float(d_x), float(slope)", "c")
     with debug.stepping():
         tf.Session().run(slope)
-    assert "(1.0, 6.0, 7.0, 7.0)" in capsys.readouterr().out
-    assert "d_x = add(d_x_via_y, d_x_via_a)" in source()
+    assert re.search(r"\(Pdb\) 1.0\n.*\(7.0, 7.0\)", capsys.readouterr().out, re.DOTALL)
+    assert "d_x += d_a * 2 * x" in source()
 
 
 def test_the_first_nan_names_the_op_its_inputs_and_the_line(typing, capsys):
@@ -193,7 +228,7 @@ def test_the_first_nan_names_the_op_its_inputs_and_the_line(typing, capsys):
         results = [session.run([log_p, shrink])[0] for _ in range(4)]
     output, report = capsys.readouterr()
     assert re.search(r"first nan, in run 3.*'Log' \(Log\) gave.*log_p = nan.*p = -0.5.*tf.log\(p\)", report, re.DOTALL)
-    assert lines_stopped_at(output) == ["log_p = log(p); check(log_p)"]
+    assert lines_stopped_at(output) == ["log_p = np.log(p)"]
     assert "(-0.5, nan)" in output
     assert np.isnan(results).tolist() == [False, False, True, True]
 
@@ -265,7 +300,7 @@ def test_an_op_shown_only_for_its_value_cannot_fail_the_run_or_have_an_effect(ty
 
 
 def test_too_large_a_run_is_refused(monkeypatch):
-    monkeypatch.setattr(stops, "MOST_OPS", 2)
+    monkeypatch.setattr(runs, "MOST_OPS", 2)
     with pytest.raises(ValueError, match="at most 2"), debug.stepping():
         tf.Session().run(tf.constant(1) + 2)
 
@@ -347,18 +382,11 @@ def test_a_loop_is_stepped_turn_by_turn_in_both_directions(typing, capsys):
     x = tf.constant(2.0)
     _, cube = tf.while_loop(lambda i, power: i < 3, lambda i, power: (i + 1, power * x), [0, 1.0])
     slope = tf.gradients(cube, x)
-    typing("p float(power)", "break mul", *["continue", "up", "p float(power)"] * 6, "clear 1", "continue")
+    typing("display float(power)", "next", *["next"] * 40, "continue")
     with debug.stepping(at="next_i"):
         assert tf.Session().run(slope) == [12]
-    assert re.findall(r"\(Pdb\) ([\d.]+)\n", capsys.readouterr().out) == [
-        "1.0",
-        "1.0",
-        "2.0",
-        "4.0",
-        "4.0",
-        "4.0",
-        "2.0",
-    ]
+    shown = re.findall(r"display float\(power\): ([\d.]+)", capsys.readouterr().out)
+    assert shown == ["1.0", "2.0", "4.0", "8.0", "4.0", "2.0", "1.0"]
 
 
 def test_a_variable_has_its_numbers_even_if_its_branch_is_not_taken(typing, capsys):
@@ -378,7 +406,7 @@ def test_data_keeps_its_name_and_the_graph_does_not_grow(typing, source):
     typing("c")
     with debug.stepping():
         tf.Session().run(y)
-    assert "y = mul(total, x_train)" in source()
+    assert "y = (terms_0 + terms_1) * x_train" in source()
     assert len(y.graph.ops) == count
 
 
@@ -418,7 +446,7 @@ def test_awkward_paths_and_source_lines(typing, source, tmp_path, monkeypatch):
     typing("ll", "c")
     exec(compile(script.read_bytes(), script, "exec"), scope)
     assert scope["y"] == [6]
-    assert "λ = square(x)" in source()
+    assert "λ = x ** 2" in source()
     assert f"{script.name}:2" in source() and '""" coding: latin-1 </script> é' in source()
 
 

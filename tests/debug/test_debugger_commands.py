@@ -3,6 +3,7 @@
 import json
 import os
 import queue
+import re
 import socket
 import subprocess
 import sys
@@ -90,6 +91,39 @@ def test_options(minigraph, options, said):
     assert said in minigraph("debug", *options, "model.py", typed="c\n").stderr
 
 
+@pytest.mark.parametrize("fails_at", [0, 5])
+def test_an_op_that_fails_opens_the_prompt_there(minigraph, tmp_path, fails_at):
+    script = SCRIPT.replace("[None, 1]", "None").replace("[[1.0], [2.0]]", f"[[1.0] * (1 + (step == {fails_at}))]")
+    (tmp_path / "model.py").write_text(script)
+    done = minigraph("debug", "model.py", typed="c\n" * bool(fails_at) + "p x.shape, W.shape, step\nup\nc\nc\n")
+    assert "stopped at an error" in done.stderr and "has 2 columns" in done.stderr
+    assert re.search(r"-> \w+ = .*x @ W", done.stdout) and f"((1, 2), (1, 1), {fails_at})" in done.stdout
+    assert "-> sess.run(train" in done.stdout
+    assert done.stdout.endswith(minigraph("run", "model.py").stdout)
+
+
+def test_restart_runs_the_script_again_and_keeps_breakpoints(minigraph):
+    done = minigraph("debug", "model.py", typed="b model.py:16\nrestart again\nc\np step\nc\n")
+    assert done.stderr.count("in run 1 ") == 2 and "caught" not in done.stdout and "(Pdb) 9\n" in done.stdout
+    assert done.stdout.endswith(minigraph("run", "model.py", "again").stdout)
+
+
+def test_the_run_that_nan_prints_is_the_one_that_run_takes(minigraph, tmp_path):
+    script = SCRIPT.replace("(0.1)", "(1e5)").replace("try:", "try:\n            sess.run(W)")
+    (tmp_path / "model.py").write_text(script)
+    first = minigraph("debug", "--nan", "model.py", typed="p step\nq\n")
+    (number,), (way,) = re.findall(r"in run (\d+)", first.stderr), re.findall("use (--at.*)", first.stderr)
+    for options in (["--run", number], way.split()):
+        assert f"(Pdb) {int(number) - 1}\n" in minigraph("debug", *options, "model.py", typed="p step\nq\n").stdout
+    assert f"(Pdb) {int(number) - 1}\n" in first.stdout
+
+
+def test_a_broadcast_that_stretches_both_operands_is_pointed_out(minigraph, tmp_path):
+    (tmp_path / "model.py").write_text(SCRIPT.replace("y - 3", "y - [3.0, 4.0]"))
+    assert "(2, 2)" in minigraph("debug", "model.py", typed="c\n").stderr
+    assert not minigraph("run", "model.py").stderr
+
+
 @pytest.mark.parametrize("command", ["debug", "explain"])
 def test_a_script_that_never_trains(minigraph, tmp_path, command):
     (tmp_path / "hello.py").write_text("import tensorflow as tf\nprint(tf.Session().run(tf.constant(1) + 1))")
@@ -169,15 +203,12 @@ def test_through_debugpy(minigraph, place):
                     editor.ask("attach", justMyCode=False)
                     editor.ask("configurationDone")
                     frames, line = editor.stop()
-                    assert line.startswith("d_cost = fill(")
+                    assert line.startswith("d_y = gap ")
                     assert any(Path(frame["source"]["path"]).name == "model.py" for frame in frames)
                     editor.ask("next", threadId=editor.thread)
                     frames, line = editor.stop()
-                    assert (
-                        editor.ask("evaluate", expression="float(d_cost)", frameId=frames[0]["id"])["result"] == "1.0"
-                    )
-                    editor.ask("stepIn", threadId=editor.thread)
-                    assert editor.stop()[0][0]["name"] == "count_terms"
+                    asked = editor.ask("evaluate", expression="d_y.shape, step", frameId=frames[0]["id"])
+                    assert asked["result"] == "((2, 1), 0)"
                     editor.ask("continue", threadId=editor.thread)
                     assert process.communicate(timeout=60)[0] == minigraph("run", "model.py").stdout
             finally:

@@ -52,7 +52,7 @@ def test_functions_that_have_returned():
     model()
     assert named("Tanh") == ["h1", "h2"]
     assert named("Reshape") == ["reshaped"]
-    assert named("Identity") == ["W_1", "W_2"]
+    assert named("Identity") == ["h1_W", "h2_W"]
     assert named("Add") + named("Relu") == ["out_before_relu", "out"]
 
 
@@ -60,8 +60,25 @@ def test_a_name_reused_in_a_loop():
     h = tf.constant(1.0)
     for _ in range(3):
         h = tf.tanh(h * 2)
-    assert named("Tanh")[-1] == "h"
-    assert all(name.startswith("h_") for name in named("Tanh")[:-1])
+    assert named("Const")[:1] + named("Tanh") == ["h_0", "h_1", "h_2", "h_3"]
+
+
+def test_layers_are_told_apart_by_their_scopes():
+    def layer(x, name):
+        with tf.name_scope(name):
+            W = tf.Variable(1.0)
+            return x * W
+
+    layer(layer(2.0, "first"), "second")
+    assert named("Identity") == ["first_W", "second_W"]
+
+
+def test_a_trailing_underscore_and_a_leftover_loop_variable():
+    y, y_ = tf.placeholder(tf.float32, [1, 1]), tf.placeholder(tf.float32)  # noqa: F841
+    tf.layers.dense(y, 1, name="out")
+    for v in tf.trainable_variables():
+        assert v.trainable
+    assert named("Placeholder") + named("Identity") == ["y", "y_", "out_kernel", "out_bias"]
 
 
 def test_gradients_and_slots():

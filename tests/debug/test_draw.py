@@ -81,8 +81,8 @@ def test_branches_loops_and_sparse_gradients():
 
 def test_a_loop_is_named_after_the_output_that_is_used():
     _, v, acc = tf.while_loop(lambda i, v, acc: i < 3, lambda i, v, acc: (i + 1, v - 1, acc + v), [0, 2.0, 0.0])
-    assert ["acc = while", "While scalar"] in map(texts, groups(debug.draw(acc + 1), "node"))
-    assert ["v = while", "While scalar"] in map(texts, groups(debug.draw(v), "node"))
+    assert ["final_acc = while", "While scalar"] in map(texts, groups(debug.draw(acc + 1), "node"))
+    assert ["final_v = while", "While scalar"] in map(texts, groups(debug.draw(v), "node"))
 
 
 def test_gradient_nodes_are_labelled_as_derivatives():

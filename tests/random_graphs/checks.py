@@ -1,12 +1,9 @@
 """What must hold of any graph. Each check takes a script's source, and raises AssertionError."""
 
-import atexit
-import os
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
-from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import numpy as np
@@ -16,9 +13,9 @@ from minigraph.control_flow.block import Block
 from minigraph.core.graph import dims
 from minigraph.core.graph.graph import ancestors
 from minigraph.core.graph.opdef import Spec
-from minigraph.debug.listing.file import DebugForm
 from minigraph.fast import program
 from minigraph.ops.helpers.traits import traits_of
+from tests.debug.listings import debug_form
 
 from .registry import OPS
 from .script import RESIZINGS, Script, attempt, data
@@ -215,29 +212,12 @@ def check_gradients(source, orders=2, step=1e-5):
 # The forms of a plan
 
 
-@contextmanager
-def debug_form():
-    """Run everything as the listing that a debugger shows, without stopping."""
-    forms = {}
-
-    def intercept(session, request, arrays):
-        if request not in forms:
-            forms[request] = DebugForm(request, session.resources, __file__)
-            forms[request].compile(None, None, None)
-        return forms[request].run(arrays)
-
-    with patch.object(tf.Session, "interceptor", intercept), patch.dict(os.environ, XDG_CACHE_HOME=_CACHE.name):
-        yield
-
-
-_CACHE = TemporaryDirectory()
-atexit.register(_CACHE.cleanup)
 FORMS = {
     "walked": lambda: patch.multiple(program.Program, walks_first=10**9),
     "as it comes": lambda: patch.multiple(program.Program, walks_first=2),
     "specialised": lambda: patch.multiple(program.Program, walks_first=0),
     "generic": lambda: patch.multiple(program.Program, walks_first=0, most_forms=0),
-    "debug": debug_form,
+    "debug": lambda: debug_form(check_text=True),
 }
 
 

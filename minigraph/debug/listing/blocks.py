@@ -82,7 +82,7 @@ def item_of(sequence: Any, turn: int) -> Any:
 
 TURN = OpDef("turn", item_of)
 NEW_LIST = OpDef("list", History)
-STACK = OpDef("stack", stacked_rows)
+STACK = OpDef("StackRows", stacked_rows)
 
 
 def _while_turn(out: Translation, step: Step, inputs: list[Value], state: list[Value], header: Call) -> list[Value]:
@@ -154,7 +154,7 @@ def _translate_loop(opener: OpDef, turn: Callable[..., Any], out: Translation, s
     for saved, row in zip(lists, rows):
         outputs.append(Value(row.dtype, _stacked_dims(saved, isinstance(row, Rows)), saved.tensor))
         saved.tensor = None
-        template = f"np.{'concatenate' if isinstance(row, Rows) else 'array'}({{0}})"
+        template = _stacking(saved, isinstance(row, Rows))
         out.add(STACK, op, [saved], outputs[-1:], attrs={"row": row}, template=template)
     return outputs + lists[len(rows) :]
 
@@ -178,8 +178,18 @@ def _add_at_once(out: Translation, total: Value, new: Value) -> bool:
     return True
 
 
+def _stacking(saved: Value, is_ragged: bool) -> str:
+    """With no turns, or perhaps none, NumPy cannot tell the shape of a row. The kernel can."""
+    assert saved.item and saved.dims
+    row, (length,) = saved.item.dims, saved.dims
+    if length:
+        return f"np.{'concatenate' if is_ragged else 'array'}({{0}})"
+    if length is None and dims.count(row) and not is_ragged and saved.item.dtype.is_floating:
+        return f"np.{saved.item.dtype.name}({{0}}).reshape({', '.join(map(str, [-1, *(row or ())]))})"
+    return ""
+
+
 def _stacked_dims(saved: Value, is_ragged: bool) -> Dims:
-    """With no turns, or perhaps none, the shape of a row may come out as zeros."""
     assert saved.item and saved.dims
     row, (length,) = saved.item.dims, saved.dims
     if row is None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from minigraph.core.autodiff import BackwardPass
@@ -51,10 +51,6 @@ class Call:
     needs: list[Call] = field(default_factory=list)  # besides the makers of its inputs
     template: str = ""  # its text, if that is not its op's usual one
     is_operator: bool = True  # its text is plain NumPy, so there is no kernel worth stepping into
-
-    @cached_property
-    def run(self) -> Any:
-        return partial(self.kernel, **self.attrs)
 
     @cached_property
     def depth(self) -> int:

@@ -47,11 +47,12 @@ class ChainRule:
         if whole not in self._ahead:
             self._ahead[whole] = iter(whole.steps)
             self._uses.update((whole, step.op.inputs[place]) for step in whole.steps for place in step.contributions)
-        for self.step in self._ahead[whole]:
-            for y, gradient in zip(self.step.op.outputs, self.step.incoming):
+        for step in self._ahead[whole]:
+            self.step = step
+            for y, gradient in zip(step.op.outputs, step.incoming):
                 self._respell(gradient, whole, y)
             self.note_results()
-            if self.step is last:
+            if step is last:
                 return
 
     def _respell(self, gradient: Tensor | None, whole: BackwardPass, x: Tensor) -> None:
@@ -84,7 +85,8 @@ class ChainRule:
         is_variable = behind(x).holds_cell and not x.op.block
         is_wanted = is_shared or is_variable or x in self.names.own or x.op.definition in _LOSSES
         is_spare = value.gradient_of and not value.needs_name and len(step.op.inputs) == 1  # x has the better name
-        is_free = value.tensor is total and value.makers and not value.gradient_of
+        is_new = value.tensor is total or (value.tensor is not None and value.tensor.op.step is step)
+        is_free = is_new and value.makers and not value.gradient_of
         if not (is_free or (is_spare and self.names.is_chosen(x) and not is_variable and not is_shared)):
             if not is_wanted:
                 return

@@ -17,7 +17,7 @@ from minigraph.core.graph import hooks
 from minigraph.core.graph.build import spec_of
 from minigraph.core.graph.graph import Operation
 from minigraph.core.run.failures import explained
-from minigraph.debug.listing.calls import ELSE, Call
+from minigraph.debug.listing.calls import Call
 from minigraph.debug.listing.listing import Line, Listing
 from minigraph.debug.listing.literals import array_text
 from minigraph.debug.naming.names import identifier
@@ -103,7 +103,7 @@ class DebugForm:
         lines = [line for line in self.listing.lines if line.code]
         last, trying = None, 0
         for place, line in enumerate(lines):
-            if trying and line.depth <= trying and not (line.depth == trying and line.calls[-1].definition is ELSE):
+            if trying and line.depth <= trying and not (line.depth == trying and line.text == "else:"):
                 yield f"{' ' * trying}except _Error as _error: _skip(_error)", numbers[last] if last else self._first
                 trying = 0
             if line in numbers:
@@ -133,11 +133,14 @@ class DebugForm:
         found: tuple[Call, *tuple[Any, ...]] = self.globals["_call"]
         return found
 
-    def save(self, path: Path) -> None:
+    def place(self, path: Path) -> None:
+        """Say where the compiled code's source is, or will be once it is saved."""
+        self.path, self.globals["__file__"] = path, str(path)
+        self.globals["run"].__code__ = self.globals["run"].__code__.replace(co_filename=str(path))
+
+    def save(self) -> None:
         """The file is only for reading: what runs was compiled from memory."""
-        name, run = str(path), self.globals["run"]
-        if run.__code__.co_filename != name:
-            run.__code__, self.globals["__file__"] = run.__code__.replace(co_filename=name), name
+        path, name = self.path, str(self.path)
         if _saved.get(path) == self.text and (name in _unwritten or path.exists()):
             return
         _saved[path] = self.text

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from minigraph.control_flow.plans import DRAFT
 from minigraph.core.graph import dims, dtypes
 from minigraph.core.graph.dims import Dims
-from minigraph.core.graph.graph import Operation
+from minigraph.core.graph.graph import Operation, Tensor
 from minigraph.core.ops.arithmetic import add_v2
 from minigraph.core.ops.broadcasting import UNBROADCAST
 from minigraph.core.ops.state import ASSIGN
@@ -48,10 +48,12 @@ class Line:
 
 
 class Listing(Terms):
-    def __init__(self, plan: Plan, shapes: Sequence[Dims], plain: Collection[Operation], wrapper: str = "") -> None:
-        """`plain` is the ops that a plain run has too."""
+    def __init__(
+        self, plan: Plan, shapes: Sequence[Dims], plain: Collection[Operation], wrapper: str, shown: Sequence[Tensor]
+    ) -> None:
+        """`plain` is the ops that a plain run has too, and `shown` the tensors that are known to get a statement."""
         self.ops = list(dict.fromkeys(ops_in(plan)))
-        super().__init__(Names(self.ops, reserved=["np", "run", "range", "reversed", "len", "sum"]), wrapper)
+        super().__init__(Names(self.ops, ["np", "run", "range", "reversed", "len", "sum"], shown), wrapper)
         self.headings = Headings(self.ops, self.names)
         translation = Translation(self.names, self.headings, TRANSLATORS)
         self.arguments = [Value(x.dtype, shape, x) for x, shape in zip(plan.arguments, shapes)]
@@ -64,8 +66,8 @@ class Listing(Terms):
         waited = {before for op in self.ops for before in op.control_inputs}
         roots = [c for c in translation.calls if c.op in plain and (has_effect(c) or c.op in waited)]
         self._required = needed_by([*roots, end])
-        shown = needed_by([*self._required, *filter(self._is_worth_seeing, translation.calls)])
-        calls = [call for call in translation.calls if call in shown]
+        kept = needed_by([*self._required, *filter(self._is_worth_seeing, translation.calls)])
+        calls = [call for call in translation.calls if call in kept]
         self._statements = with_statements(calls, self.names, self.values)
         for call in calls:
             self._share_names(call)
@@ -138,7 +140,7 @@ class Listing(Terms):
                 self._waiting[call.outputs[0]], self.texts[call.outputs[0]] = term, term.text
 
     def _inputs(self, call: Call) -> list[Term]:
-        return [self._waiting.pop(value, None) or self.leaf(value) for value in call.inputs]
+        return [self._waiting.pop(value) if value in self._waiting else self.leaf(value) for value in call.inputs]
 
     def _expression(self, call: Call) -> Term:
         """An input gets a statement after all if it would be written twice, or would make too long a line."""
@@ -249,7 +251,7 @@ class Listing(Terms):
             self.lines += [Line(0)] * bool(last and not last.text.endswith(":"))
             self.lines += [Line(call.depth, "", section.heading)]
             self._section = section
-        extra = self._required.isdisjoint(calls[-1:])
+        extra = calls[-1] not in self._required and call.definition is not syntax.ELSE
         self.lines.append(Line(call.depth, text, code=code, calls=calls, backward=section.backward, is_extra=extra))
         vars(self.lines[-1]).update(more)
 
@@ -257,7 +259,14 @@ class Listing(Terms):
         """A block needs a statement."""
         last = next((line for line in reversed(self.lines) if line.text), None)
         if last and last.text.endswith(":") and depth <= last.depth:
-            self.lines.append(Line(last.depth + 1, "pass", code="pass", is_extra=last.is_extra))
+            self.lines.append(Line(last.depth + 1, "pass", code="pass"))
+
+
+def listing_of(plan: Plan, shapes: Sequence[Dims], plain: Collection[Operation], wrapper: str = "") -> Listing:
+    """A draft shows which values get a statement, so that the others do not use up the best names."""
+    draft = Listing(plan, shapes, plain, wrapper, [])
+    shown = [x.tensor for x in draft.named if x.tensor is not None and not x.tensor.op.step and not x.gradient_of]
+    return Listing(plan, shapes, plain, wrapper, shown)
 
 
 def _remark(values: Sequence[Value], term: Term) -> str:

@@ -19,7 +19,7 @@ def number_text(number: np.generic) -> str:
     """In the fewest digits, or as a fraction if that is shorter: 1 / 6."""
     if number.dtype.kind != "f":
         return repr(number.item())
-    exact = float(number)  # type: ignore[arg-type]
+    exact = float(number)
     if not np.isfinite(exact):
         return f"{'-' * (exact < 0)}np.{abs(exact)}"
     ratio = Fraction(exact).limit_denominator(100_000)

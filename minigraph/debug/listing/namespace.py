@@ -40,11 +40,11 @@ class Namespace:
 
     def template(self, call: Call) -> str:
         """For an op that NumPy has no words for: a call of its kernel."""
-        kernel, attrs, key = call.kernel, dict(call.attrs), (call.definition.kernel, type(call.kernel))
+        kernel, attrs = call.kernel, call.attrs
+        which: object = call.definition.kernel, type(kernel)
         if "state" in attrs:  # such as a random stream
-            kernel, key = partial(kernel, **attrs), (call.op, type(kernel))
-            attrs = {}
-        name, defaults = self.word(verb_of(call.definition), kernel, key), _defaults(kernel) if attrs else {}
+            kernel, attrs, which = partial(kernel, **attrs), {}, call.op
+        name, defaults = self.word(verb_of(call.definition), kernel, which), _defaults(kernel) if attrs else {}
         attrs = {key: a for key, a in attrs.items() if not (_is_plain(a) and repr(a) == defaults.get(key))}
         if all(identifier(key) == key for key in attrs):
             keywords = [f"{key}={self._attribute(key, value)}" for key, value in attrs.items()]

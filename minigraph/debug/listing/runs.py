@@ -9,7 +9,7 @@ from minigraph.core.run.request import Request
 from minigraph.core.run.transfers import ENCODE
 from minigraph.debug.listing.file import DebugForm
 from minigraph.debug.listing.inputs import split_inputs
-from minigraph.debug.listing.listing import Listing
+from minigraph.debug.listing.listing import listing_of
 from minigraph.debug.listing.unpruned import ops_in, unpruned
 
 MOST_OPS = 20_000  # in one run; Python needs too much memory to compile a longer function
@@ -40,5 +40,5 @@ class Runs:
         if key not in self._forms:
             if len(self._forms) > 32:
                 self._forms.clear()
-            self._forms[key] = DebugForm(Listing(self.plan, shapes, self.plain, self.wrapper))
+            self._forms[key] = DebugForm(listing_of(self.plan, shapes, self.plain, self.wrapper))
         return self._forms[key]

@@ -218,11 +218,13 @@ def _reshape(call: Call, x: Value, *more: Value) -> str | None:
     if type == "ExpandDims":
         axis = int(np.ravel(_known(more[0]))[0]) % (len(_sizes(x)) + 1)
         return f"{{0}}[{':, ' * axis}None]"
+    if 0 in (*(old or ()), *(new or ())) and not dims.is_full(new):
+        return None
     if not dims.is_full(new):
         return f"{{0}}.reshape({_numbers(more[0], 1)})" if more else None
     if old and dims.is_full(old) and 1 not in old and old == tuple(size for size in new if size != 1):
         index = ", ".join("None" if size == 1 else ":" for size in new)
-        return f"{{0}}[{index.rstrip(':, ')}]"
+        return f"{{0}}[{index.rstrip(':, ') or ':'}]"
     return f"{{0}}.reshape({', '.join(map(str, new)) or '()'})"
 
 
@@ -289,7 +291,7 @@ def _index(call: Call, first: int) -> str:
 
 
 def _box(call: Call, first: int) -> str:
-    starts, sizes = map(_known, call.inputs[first:])
+    starts, sizes = (np.ravel(_known(x)).tolist() for x in call.inputs[first:])
     cuts = (slice(start or None, None if size == -1 else start + size, 1) for start, size in zip(starts, sizes))
     return index_text((*cuts, ...))
 

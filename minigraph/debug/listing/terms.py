@@ -7,6 +7,7 @@ import ast
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from minigraph.core.graph import dims
@@ -101,8 +102,8 @@ class Terms:
 
     def code(self, call: Call, inputs: list[Term]) -> str:
         """The global `_call` tells which call is running, and on what. No frame comes between it and its kernel."""
-        thing = self.thing(call)
-        return f"{self.wrapper}({thing}.run(*(_call := ({thing}, {', '.join(x.code for x in inputs)}))[1:]))"
+        kernel, arguments = self.thing(partial(call.kernel, **call.attrs)), ", ".join(x.code for x in inputs)
+        return f"{self.wrapper}({kernel}(*(_call := ({self.thing(call)}, {arguments}))[1:]))"
 
 
 def repeated(template: str) -> list[int]:

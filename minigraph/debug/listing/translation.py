@@ -67,7 +67,7 @@ class Translation:
         self.section = self.headings.of_step(step)
 
     def add(self, definition: OpDef, op: Operation, inputs: list[Value], outputs: list[Value], **more: Any) -> Call:
-        fields = {"kernel": definition.kernel, "attrs": {}} | more
+        fields: dict[str, Any] = {"kernel": definition.kernel, "attrs": {}} | more
         call = Call(
             definition, inputs=inputs, outputs=outputs, op=op, section=self.section, within=self.within, **fields
         )
@@ -115,13 +115,13 @@ class Translation:
             outputs[0].dims = None
         same: Any = None if is_users(definition) else _passed_on(now, inputs)
         if found := [same] if same else self._folded(now, inputs):
-            named = [x in self.names.own and not x.variable for x in (output.tensor for output in outputs)]  # type: ignore[union-attr]
+            named = [isinstance(y, Tensor) and y in self.names.own and not y.variable for y in step.outputs]
             return [self.alias(x, op, y) if is_named else x for x, y, is_named in zip(found, step.outputs, named)]
         if definition is NO_OP:
             return []
-        if definition in _APART and all(dims.is_full(x.dims) for x in (*inputs, *outputs)):
-            if _APART[definition](self, step, inputs, outputs):
-                return outputs
+        is_settled = definition in _APART and all(dims.is_full(x.dims) for x in (*inputs, *outputs))
+        if is_settled and _APART[definition](self, step, inputs, outputs):
+            return outputs
         self.add(definition, op, inputs, outputs, kernel=step.kernel, attrs=step.attrs, returns_list=step.returns_list)
         return outputs
 

@@ -74,7 +74,8 @@ class Names(dict[Tensor, str]):
     are in `parts` and `totals`.
     """
 
-    def __init__(self, ops: Iterable[Operation], reserved: Iterable[str] = ()) -> None:
+    def __init__(self, ops: Iterable[Operation], reserved: Iterable[str] = (), first: Iterable[Tensor] = ()) -> None:
+        """Of the tensors that the user has not named, those in `first` get the names with no number."""
         ops = sorted(ops, key=lambda op: op.id)
         self.taken = set(reserved)
         self.paths = held_names()
@@ -102,7 +103,7 @@ class Names(dict[Tensor, str]):
         if forward:
             self._name_as_the_user_does(forward, written_names(forward[0].graph))
         youngest = max((x.op.id for x in passed), default=0)
-        for tensor in forward:  # so that their numbers rise along the forward pass, not the backward one
+        for tensor in [*first, *forward]:  # so that their numbers rise along the forward pass, not the backward one
             if tensor.op.inputs and tensor.op.id <= youngest:
                 self.of_value(tensor)
         present = set(tensors)
@@ -257,8 +258,8 @@ class Names(dict[Tensor, str]):
             self[tensor] = self.unique(f"{self.of_value(whole)}_{tensor.value_index}")
         elif op.type == "StridedSlice" and op.inputs[0].dtype.is_floating:
             begin = op.inputs[1].known
-            place = str(begin[-1]) if begin is not None and op.attrs["shrink_axis_mask"] else "slice"
-            self[tensor] = self.unique(f"{self.of_value(op.inputs[0])}_{place.replace('-1', 'last')}")
+            which = str(begin[-1]) if begin is not None and op.attrs["shrink_axis_mask"] else "slice"
+            self[tensor] = self.unique(f"{self.of_value(op.inputs[0])}_{which.replace('-1', 'last')}")
         elif traits.measures and traits.noun:
             self[tensor] = self.unique(traits.noun.format(self.of_value(op.inputs[0])))
         elif op.definition is ARGUMENT and not op.step:

@@ -49,15 +49,22 @@ def users_lines(ops: Iterable[Operation]) -> set[tuple[str, int]]:
     return {(origin.file, line) for origin in origins for line in statement_at(origin).lines}
 
 
-def loop_variables(file: str) -> set[str]:
-    """The targets of its `for` loops. When a loop is over, they still hold its last item."""
-    return _loop_variables("".join(linecache.getlines(file)))
+def loop_variables(file: str, function: str = "<module>") -> set[str]:
+    """The targets of a function's `for` loops. When a loop is over, they still hold its last item."""
+    return _loop_variables("".join(linecache.getlines(file))).get(function, set())
 
 
 @lru_cache(maxsize=256)
-def _loop_variables(source: str) -> set[str]:
-    loops = [node for node in ast.walk(_parsed(source)) if isinstance(node, ast.For)]
-    return {part.id for loop in loops for part in ast.walk(loop.target) if isinstance(part, ast.Name)}
+def _loop_variables(source: str) -> dict[str, set[str]]:
+    found: dict[str, set[str]] = {}
+    unvisited: list[tuple[ast.AST, str]] = [(_parsed(source), "<module>")]
+    while unvisited:
+        node, function = unvisited.pop()
+        if isinstance(node, ast.For):
+            found.setdefault(function, set()).update(part.id for part in ast.walk(node.target) if hasattr(part, "id"))
+        inside = node.name if isinstance(node, ast.FunctionDef) else function
+        unvisited += [(child, inside) for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr)]
+    return found
 
 
 def _parsed(source: str) -> ast.Module:

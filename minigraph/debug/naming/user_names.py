@@ -52,9 +52,13 @@ def scopes() -> Iterator[dict[str, Any]]:
 def held_names() -> dict[Tensor, list[Path]]:
     """The ways to reach each tensor from the frames on the stack, shortest first. It runs none of the user's code."""
     cells = [file for file, entry in list(linecache.cache.items()) if len(entry) == 4 and entry[1] is None]
-    files = {*cells, *(frame.f_code.co_filename for frame in user_frames())}
-    passed_over = {"Out"}.union(*map(loop_variables, files))  # Out is where IPython keeps each cell's result
-    roots = [((name,), x) for scope in scopes() for name, x in scope.items() if name not in passed_over]
+    everywhere = {"Out"}.union(*map(loop_variables, cells))  # Out is where IPython keeps each cell's result
+    roots: list[tuple[Path, Any]] = []
+    for frame, scope in zip(user_frames(), scopes()):
+        file = frame.f_code.co_filename
+        of_globals = (everywhere | loop_variables(file)).difference(frame.f_code.co_varnames)
+        passed_over = of_globals | loop_variables(file, frame.f_code.co_name)
+        roots += [((name,), x) for name, x in scope.items() if name not in passed_over]
     queue: deque[tuple[Path, Any]] = deque(roots)
     found: dict[Tensor, list[Path]] = defaultdict(list)
     seen: set[int] = set()
@@ -87,16 +91,14 @@ def _parts(value: Any) -> Iterator[tuple[str | int, Any]]:
 
 def written_names(graph: Graph) -> dict[Tensor, str]:
     """The target of the assignment that built each tensor, for those that were the statement's result."""
-    statements: dict[Origin, Statement] = {}
+    forward = [op for op in graph.ops if not op.step and op.definition is not ARGUMENT]
+    statements = {origin: statement_at(origin) for origin in {op.origin for op in forward}}
+    # A statement with a lambda or a comprehension calls itself, which hides its real callers.
+    hidden = {each for origin, each in statements.items() if origin.caller and statement_at(origin.caller) == each}
     built: dict[tuple[Statement, Origin | None], list[Operation]] = defaultdict(list)
-    for op in graph.ops:
-        if not op.step and op.definition is not ARGUMENT:
-            if op.origin not in statements:
-                statements[op.origin] = statement_of(op)
-            statement, caller = statements[op.origin], op.origin.caller
-            while caller and caller.file == statement.file and caller.line in statement.lines:  # a comprehension
-                caller = caller.caller
-            built[statement, caller].append(op)
+    for op in forward:
+        statement = statements[op.origin]
+        built[statement, None if statement in hidden else op.origin.caller].append(op)
     names: dict[Tensor, str] = {}
     seeds = {seed.op for whole in {op.step.whole for op in graph.ops if op.step} for _, seed in whole.seeds}
     for (statement, caller), ops in built.items():

@@ -8,6 +8,7 @@ import sys
 from types import CodeType, FrameType, SimpleNamespace, TracebackType
 from typing import Any
 
+from minigraph.core.graph import hooks
 from minigraph.core.graph.graph import Operation, Tensor
 from minigraph.core.run.session import Session
 from minigraph.debug.listing.file import MODULE, DebugForm
@@ -117,6 +118,10 @@ class Prompt(pdb.Pdb):
         failed = [place for place in shown if t and modules[place] == MODULE]
         shown = [place for place in shown if not failed or place <= failed[0]]
         return [stack[place] for place in shown], max(sum(place <= index for place in shown) - 1, 0)
+
+    def format_stack_entry(self, frame_lineno: tuple[FrameType, int], *args: Any, **options: Any) -> str:
+        file = frame_lineno[0].f_code.co_filename
+        return super().format_stack_entry(frame_lineno, *args, **options).replace(file, hooks.cell_name(file) or file)
 
     def message(self, msg: str, end: str = "\n") -> None:
         print(printable(str(msg)), end=end, file=self.stdout)

@@ -40,11 +40,12 @@ class ScriptNames(dict[str, Any]):
             return getattr(kind, "_make", kind)(self.shown(item, depth - 1) for item in thing)
         return _Through(self, thing) if _holds_tensors(thing, depth) else thing
 
-    def _numbers(self, operand: Operand) -> Any:
+    def _numbers(self, operand: Any) -> Any:
         """The tensor itself, if this run has not computed it."""
         tensor, listing = behind(getattr(operand, "graph_element", operand)), self.form.listing
         if tensor.holds_cell and tensor.op in self.resources:
-            return self.resources[tensor.op].value
+            cell: Any = self.resources[tensor.op]
+            return cell.value
         value = listing.values.get(tensor)
         if value and value.known is not None:
             return value.known

@@ -41,7 +41,7 @@ _HINTS = "  n: next statement   s: into a kernel   p NAME: a value   l, ll: the 
 _ROUTINE = (errors.OutOfRangeError, errors.CancelledError, errors.DeadlineExceededError)  # how input ends
 
 
-@dataclass
+@dataclass(eq=False)
 class _Seen:
     """What is known of one request."""
 
@@ -137,8 +137,7 @@ class stepping:
         self.runs += seen.has_place
         self._total += 1
         if self.stopped:
-            is_wanted = any(seen is other for other in self._stepped)
-            is_wanted = is_wanted or bool(self._prompt and self._prompt.has_break_at(seen.lines))
+            is_wanted = seen in self._stepped or bool(self._prompt and self._prompt.has_break_at(seen.lines))
         else:
             is_wanted = self.nan or (seen.has_place and self.runs >= self.run)
         return self._step_through(seen, request, resources, arrays) if is_wanted else request.program(*arrays)
@@ -161,6 +160,7 @@ class stepping:
         if not form.globals:
             self._compile(form, resources)
         seen.form, self._running = form, seen
+        form.place(path_for(user_line().file, [*self._stepped, seen].index(seen) + 1))
         if self._prompt:
             self._prompt.form = form
         if self.stopped or not self.nan:
@@ -173,7 +173,8 @@ class stepping:
         return results
 
     def _compile(self, form: DebugForm, resources: Resources) -> None:
-        listing, hooks = form.listing, {"_pause": self._pause, "_check": self._first_nan, "_stop": self._stop_if_bad}
+        listing = form.listing
+        hooks: dict[str, Any] = {"_pause": self._pause, "_check": self._first_nan, "_stop": self._stop_if_bad}
         before: dict[Line, str] = {}
         if self.nan:
             before[place_called(None, listing, backward=False) or listing.lines[-1]] = "_stop"
@@ -185,12 +186,10 @@ class stepping:
             self._say_once(notice)
 
     def _show(self) -> None:
-        """Write the running form's file."""
-        seen = self._running
-        assert seen and seen.form
-        places = [place for place, other in enumerate(self._stepped) if other is seen]
-        self._stepped += [seen] * (not places)
-        seen.form.save(path_for(user_line().file, places[0] + 1 if places else len(self._stepped)))
+        """Write the running form's file, which is its request's from now on."""
+        assert self._running and self._running.form
+        self._stepped += [self._running] * (self._running not in self._stepped)
+        self._running.form.save()
 
     def _say_once(self, text: str) -> None:
         if text not in self._said:
