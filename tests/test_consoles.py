@@ -44,9 +44,9 @@ def test_why_none_can_be_printed(python, tmp_path):
     assert rb"# \u65e5\u672c" in python("model.py")
 
 
-def test_the_debugger_spells_out_its_symbols(python, tmp_path):
-    (tmp_path / "model.py").write_text(MODEL, encoding="utf-8")
-    assert b".T " in python("-m", "minigraph", "debug", "model.py", typed=b"ll\ncontinue\n")
+def test_the_debugger_can_list_the_users_text(python, tmp_path):
+    (tmp_path / "model.py").write_text(MODEL.replace("W))\nprint", "W))  # 日本\nprint"), encoding="utf-8")
+    assert rb"W))  # \u65e5\u672c" in python("-m", "minigraph", "debug", "model.py", typed=b"ll\ncontinue\n")
 
 
 def test_a_path_that_the_console_lacks_is_escaped(python, tmp_path):

@@ -41,3 +41,9 @@ def test_a_variable_inside_needs_a_gradient_too():
     w = tf.Variable(2.0, name="w")
     with pytest.raises(TypeError, match=r"uses w:0.*variables=None"):
         tf.custom_gradient(lambda x: (x * w, lambda grad: grad))(1.0)
+
+
+def test_identity_n_gives_zeros_to_an_input_that_the_loss_does_not_use():
+    a, b = tf.constant([1.0]), tf.constant([2.0])
+    used, _, _ = tf.identity_n([a, b, tf.constant(1)])
+    assert [gradient.tolist() for gradient in tf.Session().run(tf.gradients(used, [a, b]))] == [[1.0], [0.0]]

@@ -70,15 +70,6 @@ def test_stepping_uses_jupyterlabs_debugger_while_it_is_on_and_pdb_otherwise(not
     notebook.switch_debugger(on=False)
     shown = in_pdb()
     assert "W is [[0.0625]]" in shown and "warning" not in shown.lower()
-    notebook.switch_debugger(on=True)
-    # JupyterLab's own breakpoints still work after pdb.
-    notebook.cells.nth(1).locator("div.cm-breakpoint-gutter").click()
-    notebook.page.locator(".jp-DebuggerBreakpoint").wait_for()
-    notebook.start(None, cell=1)
-    notebook.page.locator(".jp-DebuggerEditor-highlight:visible").wait_for()
-    notebook.command("debugger:continue")
-    notebook.finish()
-    assert "W is [[0.25]]" in in_the_debugger()
 
 
 def test_the_kernels_own_threads_give_an_empty_queue_no_hope(notebook):

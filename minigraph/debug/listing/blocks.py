@@ -13,6 +13,7 @@ from minigraph.core.graph.graph import Tensor
 from minigraph.core.graph.opdef import Array, OpDef
 from minigraph.core.ops.rules import require
 from minigraph.core.run.plan import Step
+from minigraph.core.run.transfers import Transfer
 from minigraph.debug.listing.calls import ALIAS, APPEND, CARRY, ELSE, FOR, IF, UNTIL, WHILE, Call, Section, Value
 from minigraph.debug.listing.translation import Translation, literal
 
@@ -80,9 +81,9 @@ def item_of(sequence: Any, turn: int) -> Any:
     return sequence[turn] if isinstance(sequence, History) else sequence[turn, ...]
 
 
-TURN = OpDef("turn", item_of)
-NEW_LIST = OpDef("list", History)
-STACK = OpDef("StackRows", stacked_rows)
+TURN = Transfer("turn", item_of, stateful=False)
+NEW_LIST = Transfer("list", History, stateful=False)
+STACK = Transfer("StackRows", stacked_rows, stateful=False)
 
 
 def _while_turn(out: Translation, step: Step, inputs: list[Value], state: list[Value], header: Call) -> list[Value]:

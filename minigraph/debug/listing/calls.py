@@ -12,6 +12,7 @@ from minigraph.core.graph.dtypes import DType
 from minigraph.core.graph.graph import Operation, Tensor
 from minigraph.core.graph.opdef import OpDef, Spec
 from minigraph.core.ops.basic import unchanged
+from minigraph.core.run.transfers import Transfer
 
 
 class Section(NamedTuple):
@@ -58,7 +59,7 @@ class Call:
 
 
 def _syntax(type: str) -> OpDef:
-    return OpDef(type, unchanged)
+    return Transfer(type, unchanged, stateful=False)
 
 
 # Python's own statements, as calls

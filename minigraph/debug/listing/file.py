@@ -162,8 +162,7 @@ class DebugForm:
             if _is_the_debuggers(error) or "_call" not in self.globals:
                 raise
             call, *inputs = self.running
-            failure = explained(error, call.op, inputs[: len(call.op.inputs)])
-            raise failure.with_traceback(error.__traceback__ and error.__traceback__.tb_next)  # noqa: B904
+            raise explained(error, call.op, inputs[: len(call.op.inputs)])  # noqa: B904, it sets the cause itself
         finally:
             self.globals.pop("_call", None)
 

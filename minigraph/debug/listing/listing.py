@@ -278,5 +278,5 @@ def _remark(values: Sequence[Value], term: Term) -> str:
             x.dims and (*x.dims[:-2], *x.dims[-2:][:: -1 if flip else 1]) for x, flip in zip(products[0].inputs, flips)
         ]
         return " @ ".join(map(dims.show, shapes))
-    shown = [x for x in values if x.dtype is not dtypes.variant]
+    shown = [x for x in values if x.dtype is not dtypes.variant and x.dims is not None]
     return ", ".join(dict.fromkeys(x.summary().removeprefix("float32 ") for x in shown))

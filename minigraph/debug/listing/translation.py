@@ -163,6 +163,8 @@ def _passed_on(step: Step, inputs: list[Value]) -> Spec | None:
     if type in ("Select", "SelectV2") and numbers[0] is not None:
         chosen = inputs[1 if numbers[0] else 2]
         return chosen if dims.is_full(shape) and chosen.dims == shape else None
+    if type == "Pow" and numbers[1] == 1 and inputs[1].dims == ():
+        return inputs[0]
     if type == "Add" and numbers[1] == 0 and [maker.definition.type for maker in inputs[0].makers] == ["RandomUniform"]:
         return inputs[0] if inputs[1].dims == () else None
     same = unchanged_input(step)

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-import numpy as np
-
 from minigraph.core.graph.graph import Operation
 from minigraph.debug.listing.calls import VARIABLE, Value
 from minigraph.debug.listing.file import DebugForm
 from minigraph.debug.listing.listing import Listing
+from minigraph.debug.rehearsal.turns import flaw
 from minigraph.debug.text.values import brief
 
 Pairs = list[tuple[Value, Any]]
@@ -21,14 +20,14 @@ class FirstNan:
     def check_feeds(self, form: DebugForm, arguments: list[Any]) -> None:
         self.form = form
         for value, array in zip(form.listing.arguments, arguments):
-            if not self.found and value.tensor is not None and _is_bad(array):
+            if not self.found and value.tensor is not None and flaw(array):
                 self.found = value.tensor.op, "was fed", [(value, array)], []
 
     def __call__(self, result: Any) -> Any:
         if self.form and not self.found and "_call" in self.form.globals:
             call, *inputs = self.form.running
             results = list(zip(call.outputs, result if call.returns_list else [result]))
-            if any(_is_bad(array) for _, array in results):
+            if any(flaw(array) for _, array in results):
                 verb, given = ("holds", []) if call.definition is VARIABLE else ("gave", list(zip(call.inputs, inputs)))
                 self.found = call.op, verb, results, given
         return result
@@ -44,8 +43,4 @@ class FirstNan:
 
         lines = [f"  '{op.name}' ({op.type}) {verb}", *rows(results), *["  from"] * bool(inputs), *rows(inputs)]
         lines.append(f"  built {'for the gradient of the op ' if op.step else ''}at {op.origin}   {op.origin.source}")
-        return op, "nan" if any(_is_bad(x) and np.isnan(x).any() for _, x in results) else "inf", "\n".join(lines)
-
-
-def _is_bad(value: Any) -> bool:
-    return isinstance(value, np.ndarray | np.generic) and value.dtype.kind == "f" and not np.isfinite(value).all()
+        return op, "nan" if any(flaw(x) == "nan" for _, x in results) else "inf", "\n".join(lines)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from types import FrameType
 from typing import Any
 
-from minigraph.core.graph.graph import Operand
+from minigraph.core.graph.graph import Operand, Tensor
 from minigraph.core.graph.resource import Resources
 from minigraph.debug.listing.file import DebugForm
 from minigraph.debug.naming.user_names import behind, is_users_object, user_frames
@@ -27,7 +27,10 @@ class ScriptNames(dict[str, Any]):
             is_script = frame.f_globals is not self.form.globals and not name.startswith("__")
             for scope in (frame.f_locals, frame.f_globals) if is_script else ():
                 if name in scope:
-                    return self.shown(scope[name])
+                    found = self.shown(scope[name])
+                    if isinstance(found, Tensor) and found in self.form.listing.values:
+                        raise NameError(f"{name} has not been computed yet")  # and name[0] must not build an op
+                    return found
         return super().__getitem__(name)
 
     def shown(self, thing: Any, depth: int = 4) -> Any:

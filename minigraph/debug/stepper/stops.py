@@ -224,14 +224,14 @@ class stepping:
 
     def _stop_at_error(self, error: errors.OpError, resources: Resources, request: Request, arrays: list[Any]) -> None:
         """A run that failed has changed no variable. If it ran at full speed, run it again on copies, to see where."""
-        self.stopped, failure = True, _in_listing(error.__traceback__)
+        self.stopped, failure = True, _in_listing(error)
         if not failure:
             copies = CopiedStates(resources)
             again = Request(request.graph, request.fetches, request.feeds, copies)
             try:
                 self._step_through(_Seen(set()), again, copies, arrays)
             except (errors.OpError, ValueError) as repeated:
-                failure = _in_listing(repeated.__traceback__)
+                failure = _in_listing(repeated)
         if failure:
             self._show()
             failure.tb_frame.f_globals["__builtins__"].finished = failure.tb_frame
@@ -308,10 +308,12 @@ def _broadcasts(listing: Listing) -> list[str]:
     return accidental_broadcasts(listing.ops, shape_of, listing.names.of_value)
 
 
-def _in_listing(traceback: TracebackType | None) -> TracebackType | None:
-    while traceback and traceback.tb_frame.f_globals.get("__name__") != MODULE:
-        traceback = traceback.tb_next
-    return traceback
+def _in_listing(error: BaseException | None) -> TracebackType | None:
+    """Where a listing failed. What it raised there may be only the context of this error."""
+    entry = error and error.__traceback__
+    while entry and entry.tb_frame.f_globals.get("__name__") != MODULE:
+        entry = entry.tb_next
+    return entry or (_in_listing(error.__context__) if error else None)
 
 
 def _say(text: str) -> None:

@@ -13,8 +13,10 @@ from minigraph.core.graph.graph import Operand, Operation, Tensor
 from minigraph.core.graph.opdef import Array, OpDef, Spec, not_differentiable
 from minigraph.core.graph.operators import TensorLike
 from minigraph.core.graph.scopes import get_default_graph, name_scope
-from minigraph.core.ops.basic import declared, group, identical, identity, unchanged
+from minigraph.core.ops.basic import constant, declared, group, identical, identity, unchanged
+from minigraph.core.ops.broadcasting import fill
 from minigraph.core.ops.rules import Gradients, pass_through, require
+from minigraph.core.ops.shapes import shape
 from minigraph.ops.array.indexed_slices import in_form_of, values_of
 from minigraph.ops.helpers.traits import Traits
 
@@ -141,7 +143,9 @@ def all_unchanged(*inputs: Array) -> list[Array]:
 
 
 def identity_n_gradient(op: Operation, *grads: Tensor | None) -> Gradients:
-    return grads
+    """As in TensorFlow, an input whose output the loss does not use gets zeros, and not None."""
+    unused = [grad is None and y.dtype.is_floating for y, grad in zip(op.outputs, grads)]
+    return [fill(shape(y), constant(0, y.dtype)) if zero else grad for y, grad, zero in zip(op.outputs, grads, unused)]
 
 
 IDENTITY_N = OpDef("IdentityN", all_unchanged, _each_identical, identity_n_gradient, {"*input": MIXED})
