@@ -217,7 +217,8 @@ FORMS = {
     "as it comes": lambda: patch.multiple(program.Program, walks_first=2),
     "specialised": lambda: patch.multiple(program.Program, walks_first=0),
     "generic": lambda: patch.multiple(program.Program, walks_first=0, most_forms=0),
-    "debug": lambda: debug_form(check_text=True),
+    "debug": debug_form,
+    "as written": lambda: debug_form(check_text=True),
 }
 
 

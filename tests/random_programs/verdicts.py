@@ -50,10 +50,10 @@ def answer_in(outcome):
 
 
 def faults(source, answer):
-    """How minigraph differs from the answer, in the walked form and in the fast one."""
+    """How minigraph differs from the answer, in the walked form, in the fast one and in the debugger's."""
     training = attempt(Training, minigraph, source)
     found = []
-    for form in ("walked", "specialised"):
+    for form in ("walked", "specialised", "debug"):
         with FORMS[form]():
             history = training if isinstance(training, dict) else attempt(training.history)
         problems = [f"{history}"] if "refused" in history else differences(history, answer)

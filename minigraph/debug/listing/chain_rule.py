@@ -29,6 +29,7 @@ class ChainRule:
         self.names, self.values, self.alias, self.begin = names, values, alias, begin
         self.step: BackwardStep | None = None
         self.held: dict[tuple[BackwardPass, Tensor], Value] = {}  # dL/dx so far
+        self._tensors: dict[tuple[BackwardPass, Tensor], Tensor] = {}  # behind each of those
         self._noted: set[tuple[BackwardStep, int]] = set()
         self._ahead: dict[BackwardPass, Iterator[BackwardStep]] = {}
         self._uses: Counter[tuple[BackwardPass, Tensor]] = Counter()
@@ -58,14 +59,16 @@ class ChainRule:
     def _respell(self, gradient: Tensor | None, whole: BackwardPass, x: Tensor) -> None:
         """One tensor may be the gradient of several. From here on, it goes by the name that it has for x."""
         held = self.held.get((whole, x))
-        if gradient is not None and held and not held.is_part:
+        if gradient is not None and held and not held.is_part and self._tensors[whole, x] is values_of(gradient):
             self.values[values_of(gradient)] = held
 
     def inputs_of(self, step: Step) -> list[Value]:
         inputs = [self.values[value] for value in step.inputs]
         if self.step and step.outputs and step.outputs[0] in self.names.addends:
             (x,) = [self.step.op.inputs[place] for place, total in self.step.sums.items() if total is step.outputs[0]]
-            inputs[0] = self.held.get((self.step.whole, x), inputs[0])
+            key = self.step.whole, x
+            if self._tensors.get(key) is step.inputs[0]:  # and not a sparse part, which has been made dense
+                inputs[0] = self.held[key]
         return inputs
 
     def note_results(self) -> None:
@@ -94,4 +97,4 @@ class ChainRule:
             value = self.alias(value, step.op)
         value.gradient_of, value.is_part = key, bool(self._uses[key])
         value.needs_name |= is_wanted or (self.names.is_chosen(x) and not behind(x).holds_cell)
-        self.held[key] = value
+        self.held[key], self._tensors[key] = value, total
