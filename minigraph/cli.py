@@ -58,7 +58,7 @@ def run_command(argv: list[str]) -> int:
 
 
 def tutorial_command(argv: list[str]) -> int:
-    from minigraph.lessons import catalog
+    from minigraph.lessons import catalog, handout
 
     parser = argparse.ArgumentParser(
         prog="minigraph tutorial",
@@ -70,7 +70,11 @@ def tutorial_command(argv: list[str]) -> int:
     parser.add_argument("-h", "--help", action="store_true", help="show this help and exit")
     parser.add_argument("--out", metavar="DIR", help="save figures and event files here, and open no window")
     parser.add_argument("--copy", metavar="DIR", type=Path, help="copy the lesson, or all of them, here to edit")
+    parser.add_argument("--notebooks", action="store_true", help="with --copy: as notebooks for JupyterLab")
+    parser.add_argument("--solutions", action="store_true", help="with --copy: with the exercises solved")
     options, passed_on = parser.parse_known_args(argv)
+    if (options.notebooks or options.solutions) and not options.copy:
+        parser.error("--notebooks and --solutions need --copy DIR")
     try:
         chosen = [catalog.find(options.lesson)] if options.lesson else catalog.scripts()
         if options.lesson and not options.copy:
@@ -81,10 +85,11 @@ def tutorial_command(argv: list[str]) -> int:
         if options.help:
             parser.print_help()
         elif options.copy:
-            print(*(catalog.copy(script, options.copy) for script in chosen), sep="\n")
+            for script in chosen:
+                print(handout.copy(script, options.copy, options.notebooks, options.solutions))
         else:
             print(catalog.listing(), "\nRun one:      minigraph tutorial polynomial [--out DIR]", sep="\n")
-            print("Edit them:    minigraph tutorial --copy DIR")
+            print("Edit them:    minigraph tutorial --copy DIR [--notebooks]")
     except (LookupError, OSError) as error:
         parser.exit(2, f"{parser.prog}: {error}\n")
     return 0

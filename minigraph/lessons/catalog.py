@@ -1,4 +1,4 @@
-"""Find, list and copy the lesson scripts. The files in the folder are the only list of them."""
+"""Find and list the lesson scripts. The files in the folder are the only list of them."""
 
 import re
 from pathlib import Path
@@ -37,13 +37,3 @@ def find(wanted: str) -> Path:
     if found:
         raise LookupError(f"{wanted!r} could be any of: {', '.join(map(name, found))}")
     raise LookupError(f"there is no lesson {wanted!r}. The lessons are:\n{listing()}")
-
-
-def copy(script: Path, folder: Path) -> str:
-    """Copy a lesson into `folder`, never over a file that is there, and say what happened."""
-    folder.mkdir(parents=True, exist_ok=True)
-    target = folder / script.name
-    if target.exists():
-        return f"Kept {target}, which was already there"
-    target.write_bytes(script.read_bytes())
-    return f"Copied {target}"

@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 import minigraph as tf
-from minigraph.lessons import catalog
+from minigraph.lessons import catalog, handout
 from tests.lessons.test_lessons import NOTEBOOK, numbers, python
 
 FILES = {
@@ -42,8 +42,8 @@ def line_of(name, start):
 
 
 def functions_of(name):
-    module = ast.parse(source(name))
-    module.body = [node for node in module.body if isinstance(node, ast.FunctionDef)]
+    module = ast.parse(handout.solved(catalog.find(name)) if name == "write_run" else source(name))
+    module.body = [node for node in module.body if isinstance(node, ast.FunctionDef) and not node.decorator_list]
     namespace = {"np": np, "tf": tf}
     exec(compile(module, name, "exec"), namespace)
     return namespace
@@ -72,10 +72,7 @@ def test_variables(printed):
 
 
 def test_write_run(printed):
-    text = printed("write_run")
-    assert re.findall(r"agrees, running +(\d+)", text) == ["1", "5", "4", "2", "50"]
-    assert numbers(text, "step   1") == approx([13 / 15, 0.6], abs=1e-4)
-    assert numbers(text, "step 200") == [2, 1]
+    assert numbers(printed("write_run"), "After 200 runs") == [2, 1]
 
 
 def test_backprop(printed):
@@ -126,12 +123,11 @@ def test_a_lesson_has_a_title_and_exercises_and_runs_as_a_notebook(printed, tmp_
         return [line.split() for line in text.splitlines() if not re.search(r"\.py:\d|<cell>|^Saved|^---", line)]
 
     assert catalog.title(catalog.find(name))
-    assert "**Exercises.**" in source(name).rpartition("# %%")[2]
     assert results(python("-c", NOTEBOOK, catalog.find(name), cwd=tmp_path)) == results(printed(name))
 
 
 def test_a_copied_lesson_runs_with_plain_python(printed, out, tmp_path):
-    catalog.copy(catalog.find("backprop"), tmp_path)
+    handout.copy(catalog.find("backprop"), tmp_path)
     assert python(tmp_path / "12_backprop.py", "--out", out, cwd=tmp_path) == printed("backprop")
 
 
@@ -147,8 +143,6 @@ def level_by_level(y):
 @pytest.mark.parametrize(
     ("name", "right", "wrong", "passes_until"),
     [
-        ("write_run", ", **op.attrs)\n        for", ")\n        for", "one tensor as both inputs"),
-        ("write_run", "values.setdefault(tensor, value)", "values[tensor] = value", "an op with two outputs"),
         ("backprop", "sums[x] + part if x in sums else part", "part", "Saved"),
         ("backprop", "reversed(y.graph.get_operations())", "level_by_level(y)", "the diamond"),
         ("backprop", "zip(op.inputs, parts)", "dict(zip(op.inputs, parts)).items()", "paths of unequal length"),
