@@ -20,6 +20,9 @@ _COMMANDS = {
         "explain_command",
         "write a page that shows a script's first training step",
     ),
+    "export": ("minigraph.debug.commands", "export_command", "write a script's training step as a NumPy program"),
+    "homework": ("minigraph.debug.commands", "homework_command", "write its backward pass as a sheet with blanks"),
+    "grade": ("minigraph.debug.commands", "grade_command", "check a student's sheet, and name each mistake"),
     "inspect": ("minigraph.debug.inspection", "inspect_command", "print what a checkpoint or a graph file holds"),
 }
 

@@ -7,6 +7,7 @@ listing/    a run as readable NumPy source, and stepper/ stops a debugger in it
 checks/     check_gradients and why_none
 pictures/   draw
 tracing/    trace, and its page
+programs/   a listing as a program of its own, and homework/ as a sheet with blanks, to grade
 """
 
 from typing import TYPE_CHECKING
@@ -16,17 +17,31 @@ from minigraph.namespace import publish
 if TYPE_CHECKING:
     from minigraph.debug.checks.gradients import GradientCheck, check_gradients
     from minigraph.debug.checks.no_gradient import why_none
+    from minigraph.debug.homework.grading import Grade, grade
     from minigraph.debug.pictures.drawing import Picture, draw
     from minigraph.debug.stepper.stops import stepping
     from minigraph.debug.tracing.trace import Step, Trace, trace
 
-__all__ = ["GradientCheck", "Picture", "Step", "Trace", "check_gradients", "draw", "stepping", "trace", "why_none"]
+__all__ = [
+    "Grade",
+    "GradientCheck",
+    "Picture",
+    "Step",
+    "Trace",
+    "check_gradients",
+    "draw",
+    "grade",
+    "stepping",
+    "trace",
+    "why_none",
+]
 
 publish(
     __name__,
     {
         "minigraph.debug.checks.gradients": ["GradientCheck", "check_gradients"],
         "minigraph.debug.checks.no_gradient": ["why_none"],
+        "minigraph.debug.homework.grading": ["Grade", "grade"],
         "minigraph.debug.pictures.drawing": ["Picture", "draw"],
         "minigraph.debug.stepper.stops": ["stepping"],
         "minigraph.debug.tracing.trace": ["Step", "Trace", "trace"],

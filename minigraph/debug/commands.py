@@ -1,38 +1,36 @@
-"""`minigraph debug` and `minigraph explain`. Each runs a script as `minigraph run` does, and watches its sessions."""
+"""The commands that run a script as `minigraph run` does and watch its sessions, and `minigraph grade`."""
 
 import argparse
+import json
 import linecache
 import os
 import sys
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 from minigraph.compat.alias.launcher import run_script
 from minigraph.core.autodiff import BackwardPass
-from minigraph.core.graph.collections import GraphKeys
 from minigraph.core.graph.context import stacks
-from minigraph.core.graph.errors import OpError
-from minigraph.core.graph.graph import ancestors
 from minigraph.core.graph.scopes import reset_default_graph
 from minigraph.core.run.request import Request
 from minigraph.core.run.session import Session
-from minigraph.debug.naming.names import Names, passes_of
+from minigraph.debug.homework.grading import grade
+from minigraph.debug.homework.sheet import write_homework
 from minigraph.debug.naming.statements import OURS
+from minigraph.debug.programs.export import export
 from minigraph.debug.rehearsal.passes import rehearse_run
 from minigraph.debug.stepper.prompt import Restart
 from minigraph.debug.stepper.stops import stepping
 from minigraph.debug.text.values import printable
 from minigraph.debug.tracing.trace import Trace
-
-
-class _EndScript(BaseException):
-    """Not an Exception, so that the script's own `except` lets it through."""
+from minigraph.debug.training_step import EndScript, at_training_step, chosen_pass
 
 
 class _ScriptStepping(stepping):
     needs_backward = True  # a script's first run is its initializer
     stops_at_errors = True
-    on_quit = _EndScript
+    on_quit = EndScript
 
     def __exit__(self, kind: type[BaseException] | None, *exception: object) -> None:
         if self._prompt:
@@ -73,7 +71,7 @@ def debug_command(argv: list[str]) -> int:
                 status = run_script(script, passed_on)
                 stops.stopped |= status != 0  # the script's own error says more than we could
                 return status
-        except _EndScript:
+        except EndScript:
             return 1
         except Restart as restart:
             passed_on = restart.args[0] or passed_on
@@ -95,84 +93,88 @@ def _start_afresh(folder: Path, script: Path, modules: set[str]) -> None:
     print(f"minigraph: restarting {script}", file=sys.stderr)
 
 
-def trace_run(session: Session, request: Request, arrays: list[Any], number: int | None = None) -> tuple[Trace, str]:
-    """One of a run's backward passes, by default the last that trains, and a remark on the others."""
-    ops = [step.op for step in request.plan.steps]
-    passes = passes_of(sorted(ops, key=lambda op: op.id))
-    if number is None:
-        written = {variable for op in ops for variable in op.writes}
-        applied = passes_of(ancestors(op for op in ops if op.writes))
-        ranks = [
-            (whole in applied and any(x.op in written for x in whole.xs), _of_variables(whole)) for whole in passes
-        ]
-        _, number = max(zip(ranks, range(1, len(passes) + 1)))
-    if not 1 <= number <= len(passes):
-        raise ValueError(f"It has no backward pass {number}: --pass goes from 1 to {len(passes)}.")
-    remark = ""
-    if len(passes) > 1:
-        names = Names(ancestors(y.op for whole in passes for y, _ in whole.seeds))
-        starts = [" + ".join(names.of_value(y) for y, _ in whole.seeds) for whole in passes]
-        others = [f"--pass {place} (from {start})" for place, start in enumerate(starts, 1) if place != number]
-        remark = (
-            f"This is backward pass {number} of {len(passes)} in this run. For another, give minigraph explain "
-            f"{', '.join(others[:5])}{' …' * (len(others) > 5)}."
-        )
-    return Trace(rehearse_run(passes[number - 1], request, arrays, session), remark), remark
-
-
-def _of_variables(whole: BackwardPass) -> bool:
-    return any(x.holds_cell for x in whole.xs)
-
-
-def explain_command(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser(
-        prog="minigraph explain",
-        description="Run a script as far as its first training step, and write a page that shows that step.",
-        allow_abbrev=False,
-    )
+def _step_parser(command: str, description: str, out: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog=f"minigraph {command}", description=description, allow_abbrev=False)
+    parser.add_argument("--out", metavar="DIR" if command == "homework" else "FILE", type=Path, help=out)
+    parser.add_argument("--run", metavar="N", type=int, default=1, help="take the Nth training step")
     parser.add_argument(
-        "--out", metavar="FILE", type=Path, help="the page (default: SCRIPT_backprop.html, in this folder)"
+        "--pass", metavar="N", type=int, dest="number", help="take its Nth backward pass (default: the one that trains)"
     )
-    parser.add_argument("--run", metavar="N", type=int, default=1, help="show the Nth training step")
-    parser.add_argument(
-        "--pass", metavar="N", type=int, dest="number", help="show its Nth backward pass (default: the one that trains)"
-    )
+    return parser
+
+
+def _write_step(
+    parser: argparse.ArgumentParser, argv: list[str], verb: str, ending: str, write: Callable[..., Iterable[str]]
+) -> int:
+    """`write` gets the options, the backward pass and the run, and gives what to tell the user."""
     options, passed_on = _parse(parser, argv)
     if options.run < 1:
         parser.error("Steps are counted from 1.")
-    page = options.out or Path(Path(options.script).stem + "_backprop.html")
-    page = page.absolute()  # the script may change folder
-    steps, status = 0, 0
+    options.out = (options.out or Path(Path(options.script).stem + ending)).absolute()  # the script may change folder
 
-    def intercept(session: Session, request: Request, arrays: list[Any]) -> list[Any]:
-        nonlocal steps, status
-        passes = passes_of(step.op for step in request.plan.steps)
-        if session.graph.get_collection(GraphKeys.TRAIN_OP):  # then a gradient by the input alone is not training
-            passes = list(filter(_of_variables, passes))
-        steps += bool(passes)
-        if steps < options.run:
-            return request.program(*arrays)
-        Session.interceptor = None
-        request.check_shapes(tuple(array.shape for array in arrays))
-        try:
-            trace, remark = trace_run(session, request, arrays, options.number)
-            trace.save(page)
-            print(f"minigraph: wrote {page}. Open it in a browser, and step with the arrow keys.")
-            for text in filter(None, [remark, *trace.notices]):
-                print(printable(text))
-        except (ImportError, OSError, ValueError, OpError) as error:
-            print(f"minigraph: cannot explain this step. {error}", file=sys.stderr)
-            status = 1
-        raise _EndScript
+    def act(session: Session, request: Request, arrays: list[Any]) -> None:
+        whole, options.remark = chosen_pass(request, options.number, parser.prog.split()[-1])
+        first, *others = write(options, whole, session, request, arrays)
+        print(printable("\n".join(filter(None, [f"minigraph: {first}", options.remark, *others]))))
 
-    Session.interceptor = intercept
-    try:
-        failed = run_script(options.script, passed_on)
-    except _EndScript:
-        return status
-    finally:
-        Session.interceptor = None
-    if not failed:
-        problem = f"it took only {steps:,} training steps" if steps else "none of its runs had a backward pass"
-        print(f"minigraph: there is nothing to explain in {options.script}: {problem}.", file=sys.stderr)
-    return failed or 1
+    return at_training_step(options.script, passed_on, options.run, verb, act)
+
+
+def explain_command(argv: list[str]) -> int:
+    def write(options: Any, whole: BackwardPass, session: Session, request: Request, arrays: list[Any]) -> list[str]:
+        trace = Trace(rehearse_run(whole, request, arrays, session), options.remark)
+        trace.save(options.out)
+        return [f"wrote {options.out}. Open it in a browser, and step with the arrow keys.", *trace.notices]
+
+    description = "Run a script as far as its first training step, and write a page that shows that step."
+    parser = _step_parser("explain", description, "the page (default: SCRIPT_backprop.html, in this folder)")
+    return _write_step(parser, argv, "explain", "_backprop.html", write)
+
+
+def export_command(argv: list[str]) -> int:
+    def write(options: Any, *step: Any) -> list[str]:
+        files = export(*step, script=options.script, out=options.out)  # type: ignore[misc]
+        return [f"wrote {' and '.join(map(str, files))}. Read it, or run it with python."]
+
+    description = "Run a script as far as its first training step, and write that step as a NumPy program."
+    parser = _step_parser("export", description, "the program (default: SCRIPT_step.py, in this folder)")
+    return _write_step(parser, argv, "export", "_step.py", write)
+
+
+def homework_command(argv: list[str]) -> int:
+    def write(options: Any, *step: Any) -> list[str]:
+        choices = {name: getattr(options, name) for name in ("script", "out", "only", "seed")}
+        sheet, solution, *data = write_homework(*step, **choices)
+        return [f"wrote {' and '.join(map(str, [sheet, *data]))} for the student, and {solution} for you."]
+
+    description = "Write a script's first training step as a sheet with a blank for each gradient, and its solution."
+    parser = _step_parser("homework", description, "the folder (default: SCRIPT_homework, in this folder)")
+    parser.add_argument("--only", metavar="NAME", action="append", default=[], help="blank only these, as in d_W d_b")
+    parser.add_argument("--seed", metavar="N", type=int, help="other numbers, such as one student's own")
+    return _write_step(parser, _one_name_each(argv), "set homework on", "_homework", write)
+
+
+def _one_name_each(argv: list[str]) -> list[str]:
+    """`--only d_W d_b model.py`: argparse could not tell where the names end and the script begins."""
+    words: list[str] = []
+    for place, word in enumerate(argv):
+        if words[-2:-1] == ["--only"] and word.isidentifier() and not os.path.isfile(word):
+            words.append("--only")
+        elif word.endswith(".py"):
+            return words + argv[place:]
+        words.append(word)
+    return words
+
+
+def grade_command(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="minigraph grade",
+        description="Check each gradient on a sheet from `minigraph homework`. This runs the student's code.",
+    )
+    parser.add_argument("sheet", type=Path, help="the student's backprop.py")
+    parser.add_argument("--json", action="store_true", help="print the scores for a program to read")
+    parser.add_argument("--solution", metavar="FILE", help="take the key from your own solution.py, not from the sheet")
+    options = parser.parse_args(argv)
+    result = grade(options.sheet / "backprop.py" if options.sheet.is_dir() else options.sheet, options.solution)
+    print(json.dumps(result.as_dict(), indent=2) if options.json else result)
+    return 0 if result else 1

@@ -8,8 +8,8 @@ import pytest
 
 import minigraph as tf
 from minigraph import debug
-from minigraph.debug.commands import trace_run
-from minigraph.debug.rehearsal.passes import dense
+from minigraph.debug.training_step import chosen_pass
+from minigraph.debug.rehearsal.passes import dense, rehearse_run
 
 
 def traced(monkeypatch, fetches, feed, number=None):
@@ -17,7 +17,8 @@ def traced(monkeypatch, fetches, feed, number=None):
     found = []
 
     def intercept(session, request, arrays):
-        found.extend(trace_run(session, request, arrays, number))
+        whole, remark = chosen_pass(request, number, "explain")
+        found.extend([debug.Trace(rehearse_run(whole, request, arrays, session), remark), remark])
         return request.program(*arrays)
 
     with tf.Session() as sess:

@@ -3,6 +3,8 @@
 They are for reading, and use nothing but NumPy. The ops' own kernels are faster, and check their inputs.
 """
 
+from typing import Any
+
 import numpy as np
 
 from minigraph.core.graph.opdef import Array
@@ -32,6 +34,11 @@ def unbroadcast(gradient: Array, x: Array) -> Array:
     return gradient.sum(tuple(axis for axis, size in enumerate(shape) if size == 1), x.dtype).reshape(x.shape)
 
 
+def box(begin: Array, size: Array) -> Any:
+    """The index of a block of an array. A size of -1 is all that is left."""
+    return tuple(slice(start, None if count == -1 else start + count) for start, count in zip(begin, size))
+
+
 def put(array: Array, index: Array, values: Array) -> Array:
     """A copy of the array, with array[index] = values."""
     array = array.copy()
@@ -44,6 +51,21 @@ def add_at(array: Array, index: Array, values: Array) -> Array:
     array = array.copy()
     np.add.at(array, index, values)
     return array
+
+
+def add_pieces(array: Array, places: Any, pieces: Any) -> Array:
+    """Add each piece to its place in the array."""
+    for place, piece in zip(places, pieces):
+        np.add.at(array, place, piece)
+    return array
+
+
+def reverse_each(rows: Array, lengths: Array) -> Array:
+    """Reverse each row as far as its length."""
+    rows = rows.copy()
+    for row, length in zip(rows, lengths):
+        row[:length] = row[:length][::-1].copy()
+    return rows
 
 
 def unique(x: Array) -> Array:

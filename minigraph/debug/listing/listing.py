@@ -32,6 +32,9 @@ from minigraph.debug.listing.unpruned import ops_in
 from minigraph.debug.naming.names import Names
 from minigraph.ops.helpers.traits import makes_new_arrays
 
+# The names that a listing, or a program made from one, needs for itself
+_RESERVED = ["np", "sys", "run", "backprop", "FEEDS", "VARIABLES", "range", "reversed", "len", "sum", "zip", "list"]
+_RESERVED += ["dict", "int", "print", "tuple", "Path"]
 _WIDEST = 80  # of an expression
 
 
@@ -53,12 +56,12 @@ class Listing(Terms):
     ) -> None:
         """`plain` is the ops that a plain run has too, and `shown` the tensors that are known to get a statement."""
         self.ops = list(dict.fromkeys(ops_in(plan)))
-        super().__init__(Names(self.ops, ["np", "run", "range", "reversed", "len", "sum"], shown), wrapper)
+        super().__init__(Names(self.ops, _RESERVED, shown), wrapper)
         self.headings = Headings(self.ops, self.names)
         translation = Translation(self.names, self.headings, TRANSLATORS)
         self.arguments = [Value(x.dtype, shape, x) for x, shape in zip(plan.arguments, shapes)]
-        results = translation.body(plan, self.arguments)
-        end = translation.add(syntax.RETURN, plan.steps[-1].op if plan.steps else self.ops[0], results, [])
+        self.returned = translation.body(plan, self.arguments)
+        end = translation.add(syntax.RETURN, plan.steps[-1].op if plan.steps else self.ops[0], self.returned, [])
         self.values, self.plain = translation.values, plain
         self.order = {call: place for place, call in enumerate(translation.calls)}
         self.places = translation.places

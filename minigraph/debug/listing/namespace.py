@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from minigraph.core.graph.graph import Operation
 from minigraph.debug.listing.calls import Call
 from minigraph.debug.naming.names import Names, identifier, not_builtin, verb_of
 
@@ -21,6 +22,7 @@ class Namespace:
     def __init__(self, names: Names) -> None:
         self.names = names
         self.values: dict[str, Any] = {}
+        self.ops: dict[str, Operation] = {}  # for the name of each kernel, an op that it runs
         self._words: dict[object, str] = {}
 
     def word(self, name: str, value: Any, key: object = None) -> str:
@@ -45,6 +47,7 @@ class Namespace:
         if "state" in attrs:  # such as a random stream
             kernel, attrs, which = partial(kernel, **attrs), {}, call.op
         name, defaults = self.word(verb_of(call.definition), kernel, which), _defaults(kernel) if attrs else {}
+        self.ops[name] = call.op
         attrs = {key: a for key, a in attrs.items() if not (_is_plain(a) and repr(a) == defaults.get(key))}
         if all(identifier(key) == key for key in attrs):
             keywords = [f"{key}={self._attribute(key, value)}" for key, value in attrs.items()]

@@ -291,6 +291,8 @@ def _index(call: Call, first: int) -> str:
 
 
 def _box(call: Call, first: int) -> str:
+    if any(x.known is None for x in call.inputs[first:]):
+        return f"{{box}}({{{first}}}, {{{first + 1}}})"
     starts, sizes = (np.ravel(_known(x)).tolist() for x in call.inputs[first:])
     cuts = (slice(start or None, None if size == -1 else start + size, 1) for start, size in zip(starts, sizes))
     return index_text((*cuts, ...))
@@ -307,6 +309,40 @@ def _unslice(call: Call, gradient: Value, x: Value, *bounds: Value) -> str:
     return f"{{put}}(np.zeros({_shape(x, 1)}, {_type(gradient)}), np.s_[{index}], {{0}})"
 
 
+@_spells("AddSlices")
+def _add_slices(call: Call, x: Value, pieces: Value, *bounds: Value) -> str | None:
+    """The gradient of what each turn of a loop took a slice of."""
+    masks = [mask for key, mask in call.attrs.items() if key != "cut"]
+    if call.attrs["cut"] == "GatherGrad" and bounds[1].item and _known(bounds[1].item) == 0:
+        places = "{2}"
+    elif masks and bounds[0].item and (count := _sizes(bounds[0].item)[0]):
+        symbols = [tuple(f"{word}[{axis}]" for axis in range(count)) for word in ("begin", "end")]
+        index = index_text(index_of(*symbols, tuple(_known(bounds[2].item or bounds[2])), *masks))
+        places = f"[np.s_[{index}] for begin, end in zip({{2}}, {{3}})]"
+    else:
+        return None
+    return f"{{add_pieces}}(np.zeros({_shape(x, 0)}, {_type(x)}), {places}, {{1}})"
+
+
+@_spells("SplitV")
+def _split_unevenly(call: Call, x: Value, sizes: Value, axis: Value) -> str | None:
+    widths = [_sizes(part)[_known(axis)] for part in call.outputs]
+    return None if None in widths else f"np.split({{0}}, {np.cumsum(widths)[:-1].tolist()}, axis={_known(axis)})"
+
+
+@_spells("Pad")
+def _pad(call: Call, x: Value, widths: Value) -> str | None:
+    return f"np.pad({{0}}, {'{1}' if widths.known is None else _known(widths)})" if x.dims else None
+
+
+@_spells("ReverseSequence")
+def _reverse_each(call: Call, x: Value, lengths: Value) -> str | None:
+    return {
+        (0, 1): "{reverse_each}({0}, {1})",
+        (1, 0): "{reverse_each}({0}.swapaxes(0, 1), {1}).swapaxes(0, 1)",
+    }.get((call.attrs["batch_dim"], call.attrs["seq_dim"]))
+
+
 @_spells("ReverseV2")
 def _reverse(call: Call, x: Value, axes: Value) -> str:
     return f"np.flip({{0}}, {shape_text(_known(axes))})"
@@ -321,6 +357,17 @@ def _gather(call: Call, x: Value, indices: Value, axis: Value) -> str:
 def _ungather(call: Call, gradient: Value, x: Value, indices: Value, axis: Value) -> str:
     before = ":, " * (_known(axis) % len(_sizes(x)))
     return f"{{add_at}}(np.zeros({_shape(x, 1)}, {_type(gradient)}), np.s_[{before}{{2}}], {{0}})"
+
+
+@_spells("GatherNd")
+def _gather_nd(call: Call, x: Value, indices: Value) -> str | None:
+    return None if 0 in (indices.dims or ()) else "{0}[tuple(np.moveaxis({1}, -1, 0))]"
+
+
+@_spells("ScatterNd")
+def _scatter_nd(call: Call, indices: Value, values: Value, shape: Value) -> str | None:
+    zeros = f"np.zeros({_numbers(shape, 2)}, {_type(values)})"
+    return None if 0 in (indices.dims or ()) else f"{{add_at}}({zeros}, tuple(np.moveaxis({{0}}, -1, 0)), {{1}})"
 
 
 @_spells("Unique")

@@ -25,6 +25,7 @@ from minigraph.debug.naming.names import Names, named_on_purpose
 from minigraph.debug.naming.user_names import data_name, scopes
 from minigraph.fast.simplify import unchanged_input
 from minigraph.fast.specialise import folded, inferred
+from minigraph.ops.array.basic import IDENTITY_N
 from minigraph.ops.array.joining import SPLIT_LIKE
 from minigraph.ops.effects.writes import Changes
 from minigraph.ops.helpers.user_ops import is_users
@@ -114,7 +115,7 @@ class Translation:
         if definition is DRAFT and op.graph.extra(Changes).of_shape:
             outputs[0].dims = None
         same: Any = None if is_users(definition) else _passed_on(now, inputs)
-        if found := [same] if same else self._folded(now, inputs):
+        if found := [same] if same else inputs if definition is IDENTITY_N else self._folded(now, inputs):
             named = [isinstance(y, Tensor) and y in self.names.own and not y.variable for y in step.outputs]
             return [self.alias(x, op, y) if is_named else x for x, y, is_named in zip(found, step.outputs, named)]
         if definition is NO_OP:

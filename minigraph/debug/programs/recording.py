@@ -1,0 +1,41 @@
+"""What a program needs from one run of a script: a listing, the arrays that it starts from, and its random draws."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from minigraph.core.graph.graph import Operation
+from minigraph.core.graph.opdef import Array
+from minigraph.core.run.plan import Step, walk
+from minigraph.core.run.request import Request
+from minigraph.core.run.session import Session
+from minigraph.debug.listing.inputs import split_inputs
+from minigraph.debug.listing.listing import listing_of
+from minigraph.debug.listing.unpruned import ops_in
+from minigraph.debug.rehearsal.runs import CopiedStates, rewired
+from minigraph.ops.random.philox import Stream
+
+_MOST_BYTES = 2**23  # of draws; those of the first step are kept whatever their size
+
+
+class Recording:
+    def __init__(self, session: Session, run: Request, arrays: list[Any], fetches: Sequence[Any], steps: int) -> None:
+        """The run's feeds, with other fetches. It all happens on a copy of the session's state."""
+        request = Request(run.graph, fetches, run.feeds, CopiedStates(session.resources))
+        first, plan = split_inputs(request.plan)
+        arguments = walk(first, *arrays)
+        self.listing = listing_of(plan, [getattr(x, "shape", None) for x in arguments], set(ops_in(plan)))
+        self.feeds: dict[str, Array] = dict(zip(self.listing.parameters, arguments))
+        self.variables: dict[str, Array] = {name: x.constant.read() for name, x in self.listing.variables.items()}
+        self.draws: dict[Operation, list[list[Array]]] = {}
+        self.steps, self._size = 0, 0
+        while self.steps < (steps if self.draws else 1) and self._size < _MOST_BYTES:
+            walk(rewired(plan, self._note), *arguments)
+            self.steps += 1
+
+    def _note(self, step: Step, /, *inputs: Any, **attrs: Any) -> Any:
+        result = step.kernel(*inputs, **attrs)
+        if isinstance(attrs.get("state"), Stream):
+            drawn = [x.copy() for x in (result if step.returns_list else [result])]
+            self.draws.setdefault(step.op, []).append(drawn)
+            self._size += sum(x.nbytes for x in drawn)
+        return result
