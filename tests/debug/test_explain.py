@@ -8,8 +8,8 @@ import pytest
 
 import minigraph as tf
 from minigraph import debug
-from minigraph.debug.training_step import chosen_pass
 from minigraph.debug.rehearsal.passes import dense, rehearse_run
+from minigraph.debug.training_step import chosen_pass
 
 
 def traced(monkeypatch, fetches, feed, number=None):

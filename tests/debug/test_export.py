@@ -79,6 +79,15 @@ def test_a_later_step_starts_from_the_scripts_values_then(command, tmp_path):
     np.testing.assert_allclose(losses(command("model_step.py")[1])[:9], losses(command("run", "model.py")[1])[3:], 1e-4)
 
 
+def test_a_look_at_the_gradients_before_training_still_exports_the_update(command, tmp_path):
+    script = TRAINING.format("h = flat").replace("sess.run([train, loss], feeds)", "sess.run([slopes, loss], feeds)")
+    slopes = "[op.outputs for op in train.graph.get_operations() if op.name.endswith('MatMul_grad/MatMul_1')]"
+    (tmp_path / "model.py").write_text(script.replace("feeds = ", f"slopes = {slopes}\nfeeds = "))
+    command("export", "model.py")
+    trained = losses(command("model_step.py")[1])
+    assert trained[-1] < trained[0] / 2
+
+
 def test_nobodys_work_is_written_over(command, tmp_path):
     (tmp_path / "model.py").write_text(script := TRAINING.format("h = flat"))
     assert "may hold somebody's work" in command("export", "--out", "model.py", "model.py")[1]

@@ -82,6 +82,7 @@ def test_the_solution_is_right_and_the_sheet_is_blank(homework, model):
         ("d_z.sum(axis=0)", "np.sum(d_z, axis=1)", "d_b1", "sum"),
         ("d_z.sum(axis=0)", "d_z.mean(axis=0)", "d_b1", "factor"),
         ("d_h = d_h + ", "d_h = ", "d_h", "fan-out"),
+        ("d_h = d_mixed", "d_h = -d_mixed", "d_h", "sign"),  # in the first of two parts
         ("(p - labels)", "(labels - p)", "d_logits", "sign"),
         ("(1 - h)", "(1 + h)", "d_z", "sign"),
         ("d_cross_entropy[:, None] * (p - labels)", "p - labels", "d_logits", "factor"),
@@ -91,7 +92,6 @@ def test_the_solution_is_right_and_the_sheet_is_blank(homework, model):
         ("x.T @ d_z", "x.T @ d_h", "d_W1", "gradient"),
         ("d_h * h * (1 - h)", "h * (1 - h)", "d_z", "chain rule"),
         ("d_z.sum(axis=0)", "np.array([0.1, 0.2, 0.3, 0.4])", "d_b1", "numbers"),
-        ("d_h = d_h + ", "d_h += ", "d_h", "shared array"),
     ],
 )
 def test_one_slip_costs_one_line_and_is_named(homework, old, new, name, mistake):
@@ -111,6 +111,13 @@ def test_any_correct_formula_is_accepted(homework):
         ("d_z = d_h * h * (1 - h)", "slope = mine(z); print(slope)\n    d_z = slope * d_h"),
         ("def backprop", "def mine(z):\n    return np.exp(-z) / (1 + np.exp(-z)) ** 2\ndef backprop"),
     )
+
+
+def test_adding_to_a_shared_array_is_wrong_only_if_the_other_name_is_still_needed(homework):
+    solution, in_place = homework(NET)[1], ("d_h = d_h + ", "d_h += ")
+    assert graded(solution, in_place)
+    later = [("d_W2 = h.T @ d_mixed", "pass"), ("    d_z = ", "    d_W2 = h.T @ d_mixed\n    d_z = ")]
+    assert blamed(graded(solution, in_place, *later)) == [("d_h", "shared array")]
 
 
 def test_the_sheets_own_numbers_fail_when_pasted(homework):

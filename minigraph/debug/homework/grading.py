@@ -23,7 +23,7 @@ import numpy as np
 from minigraph.core.graph import dims
 from minigraph.core.graph.opdef import Array
 from minigraph.debug.homework.key import Key, unsealed
-from minigraph.debug.homework.mistakes import Attempt, agree, copies, likely_mistake
+from minigraph.debug.homework.mistakes import Attempt, agree, copies, first_wrong_part, likely_mistake
 from minigraph.debug.homework.numbers import other_feeds, other_variables
 from minigraph.debug.homework.running import Runner, Scope, Unusable, assigned, compiled, headers_in
 from minigraph.debug.text.values import escaped, printable
@@ -101,7 +101,7 @@ def _read(path: str | os.PathLike[str]) -> bytes:
 
 def _key_in(source: bytes) -> Key:
     """Found without parsing, so that a sheet with a syntax error still has a score."""
-    found = re.search(rb"""^GRADER_KEY = \(?\s*["']{3}(.*?)["']{3}""", source, re.MULTILINE | re.DOTALL)
+    found = re.search(rb"""[\r\n]GRADER_KEY = \(?\s*["']{3}(.*?)["']{3}""", source, re.DOTALL)
     if not found and b"\0" in source:
         raise Unusable("This file is not UTF-8 text, so Python cannot read it. Save it as UTF-8.")
     return _unsealed(found and found[1].decode(errors="replace"))
@@ -120,9 +120,7 @@ def _parsed(source: bytes, file: str) -> ast.Module:
     try:
         compile(source, file, "exec", dont_inherit=True)  # which finds more than parsing does
     except SyntaxError as error:
-        raise Unusable(
-            f"Python cannot read line {error.lineno}: {error.msg}.   {(error.text or '').strip()}"
-        ) from None
+        raise Unusable(f"Python cannot read line {error.lineno}: {error.msg}.   {(error.text or '').strip()}") from None
     except ValueError as error:
         raise Unusable(f"Python cannot read this file: {error}.") from None
     return ast.parse(source)
@@ -151,8 +149,10 @@ class _Grader:
         self.student = Runner(_function_in(tree), headers, file)
         self.marks = {name: Mark(name) for name in key.blanks}
         self.batch_size: int | None = None
-        if len(self.student.numbers) != len(self.teacher.numbers):
-            raise Unusable(f"Keep each of the sheet's own branches and loops, once: {'   '.join(sorted(headers))}")
+        if self.student.headers != self.teacher.headers:
+            raise Unusable(
+                f"Keep each of the sheet's own branches and loops, in order: {'   '.join(self.teacher.headers)}"
+            )
 
     def grade(self) -> Grade:
         start, rng = self._solutions_scope(), np.random.default_rng()
@@ -256,6 +256,8 @@ class _Grader:
         if blanks:
             self._blame(Mark(name, "blank", getattr(blanks[0], "lineno", None), None, "It is still blank."))
             return
+        attempt = first_wrong_part(attempt)
+        statements, value = attempt.statements, attempt.value
         kind, advice = likely_mistake(attempt, self.batch_size) or (None, "")
         if failure:
             self._blame(Mark(name, "error", failure[0], kind, f"{failure[1]} {advice}".rstrip()))
@@ -271,10 +273,6 @@ class _Grader:
                 "It is the same whatever the inputs are, and the grader tries others. Write a formula.",
             )
         advice = advice or "Its shape is right, but not its numbers. Differentiate that step of the forward pass again."
-        others = ", ".join(str(statement.lineno) for statement in statements[:-1][:5])
-        advice += f" Line{'s' * (len(statements) > 2)} {others} also go{'es' * (len(statements) == 2)} into it." * bool(
-            others
-        )
         self._blame(Mark(name, "wrong", statements[-1].lineno, kind, advice.strip()))
 
     def _undo_damage(self, name: str, own: list[ast.stmt], scope: Scope, before: Scope, later: list[ast.stmt]) -> None:

@@ -42,6 +42,21 @@ def agree(value: Any, right: Array, noise: float = 1e-12) -> bool:
     return False
 
 
+def first_wrong_part(attempt: Attempt) -> Attempt:
+    """If the student has a statement for each part, as the sheet does, cut them short at the first that goes wrong."""
+    earlier = len(attempt.parts) - len(attempt.statements)  # a loop's earlier turns are one more part
+    for count in range(1, len(attempt.statements)) if earlier in (0, 1) else ():
+        statements, parts = attempt.statements[:count], attempt.parts[: earlier + count]
+        scope, right = copies(attempt.scope, statements), np.sum(parts, 0)
+        try:
+            exec(compiled(statements, "<part>"), scope)
+        except (Exception, SystemExit):
+            return attempt._replace(statements=statements, right=right, parts=parts)
+        if not agree(scope[attempt.name], right):
+            return Attempt(attempt.name, statements, attempt.scope, scope[attempt.name], right, parts)
+    return attempt
+
+
 def likely_mistake(attempt: Attempt, batch_size: int | None) -> tuple[str, str] | None:
     value, right = attempt.value, attempt.right
     factors = _factors(value, attempt.parts) if np.shape(value) == right.shape and value is not None else None
@@ -75,15 +90,10 @@ def _factors(value: Any, parts: list[Array]) -> Array | None:
 
 
 def _factor_message(factor: float, batch_size: int | None) -> str:
-    times = max(abs(factor), 1 / abs(factor))
-    if batch_size and np.isclose(times, batch_size, 1e-3):
-        return (
-            f"It is off by a factor of the batch size: too {'large' if abs(factor) > 1 else 'small'}. Is there a mean?"
-        )
-    return (
-        f"It is off by a constant factor: too {'large' if abs(factor) > 1 else 'small'}."
-        + " Check its sign too." * (factor < 0)
-    )
+    way, sign = "large" if abs(factor) > 1 else "small", " Check its sign too." if factor < 0 else ""
+    if batch_size and np.isclose(max(abs(factor), 1 / abs(factor)), batch_size, 1e-3):
+        return f"It is too {way} by a factor of the batch size. Where does the forward pass take a mean?{sign}"
+    return f"It is too {way} by a constant factor.{sign}"
 
 
 def _repaired(attempt: Attempt) -> Iterator[tuple[str, str, Any]]:
@@ -140,7 +150,7 @@ def _whole_formulas(node: ast.AST, attempt: Attempt) -> Iterator[Repair]:
             node.value,
             _filled("{}.reshape(" + str(attempt.right.shape) + ")", node.value),
             "shape",
-            "Its numbers are right.",
+            "Only its shape needs to change.",
         )
         for axes in ("0", "1", "-1", "None", "(0, 1)", "(0, 1, 2)"):
             yield node.value, _filled(f"{{}}.sum({axes}).reshape({attempt.right.shape})", node.value), *_SUM

@@ -12,7 +12,11 @@ def other_feeds(feeds: Mapping[str, Array], rng: np.random.Generator) -> dict[st
     others = {}
     for name, array in feeds.items():
         others[name] = other = rng.permutation(array) if np.ndim(array) else array
-        if np.ndim(array) and array.dtype.kind == "f" and not _is_labels(array):
+        if (
+            np.ndim(array) > 1 and array.dtype.kind == "f" and not array.any()
+        ):  # a first state, whose zeros hide mistakes
+            others[name] = rng.uniform(0, 1, array.shape).astype(array.dtype)
+        elif np.ndim(array) and array.dtype.kind == "f" and not _is_labels(array):
             others[name] = (other * rng.uniform(0.6, 1, array.shape)).astype(array.dtype)
     return others
 

@@ -52,12 +52,14 @@ class Runner:
         self.function, self.file = function, file
         self.blocks: dict[int, list[ast.stmt | list[ast.stmt]]] = {}
         self.numbers: dict[int, int] = {}  # of each stretch, by its id
+        self.headers: list[str] = []  # in order
         self._split(function.body, headers)
 
     def _split(self, body: list[ast.stmt], headers: set[str]) -> None:
         parts = self.blocks[id(body)] = [self._new_stretch()]
         for node in body:
             if isinstance(node, _COMPOUND) and header(node) in headers:
+                self.headers.append(header(node))
                 self._split(node.body, headers)
                 self._split(node.orelse, headers)
                 parts += [node, self._new_stretch()]

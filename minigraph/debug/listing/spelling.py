@@ -330,6 +330,12 @@ def _split_unevenly(call: Call, x: Value, sizes: Value, axis: Value) -> str | No
     return None if None in widths else f"np.split({{0}}, {np.cumsum(widths)[:-1].tolist()}, axis={_known(axis)})"
 
 
+@_spells("SplitLike")
+def _split_like(call: Call, whole: Value, axis: Value, *parts: Value) -> str:
+    widths = ", ".join(f"{{{place}}}.shape[{_known(axis)}]" for place in range(2, len(parts) + 1))
+    return f"np.split({{0}}, np.cumsum([{widths}], dtype=int), axis={_known(axis)})"
+
+
 @_spells("Pad")
 def _pad(call: Call, x: Value, widths: Value) -> str | None:
     return f"np.pad({{0}}, {'{1}' if widths.known is None else _known(widths)})" if x.dims else None

@@ -49,7 +49,7 @@ def not_builtin(name: str) -> str:
 
 
 def verb_of(definition: OpDef) -> str:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\d)(?=[A-Z][a-z])", "_", definition.type.replace("V2", ""))
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[\dA-Z])(?=[A-Z][a-z])", "_", definition.type.replace("V2", ""))
     return traits_of(definition).verb or words.lower()
 
 

@@ -5,11 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from minigraph.core.autodiff import BackwardPass
+from minigraph.core.graph import dtypes
+from minigraph.core.graph.collections import GraphKeys
 from minigraph.core.graph.graph import Operation, Tensor, ancestors
 from minigraph.core.run.request import Request
 from minigraph.core.run.session import Session
 from minigraph.debug.listing.file import rendered
 from minigraph.debug.listing.listing import Line, Listing
+from minigraph.debug.naming.names import passes_of
 from minigraph.debug.programs.files import write_programs
 from minigraph.debug.programs.recording import Recording
 from minigraph.debug.programs.source import Source
@@ -70,8 +73,12 @@ def export(
     whole: BackwardPass, session: Session, run: Request, arrays: list[Any], script: str, out: Path
 ) -> list[Path]:
     losses = [y for y, _ in whole.seeds]
-    changes = [fetch for fetch in run.fetches if any(op.writes for op in ancestors([_op_of(fetch)]))]
-    gradients = [] if changes else [fetch for fetch in run.fetches if any(op.step for op in ancestors([_op_of(fetch)]))]
+    fetches = [x for x in run.fetches if not (isinstance(x, Tensor) and x.dtype is dtypes.string)]  # no summaries
+    changes = [fetch for fetch in fetches if any(op.writes for op in ancestors([_op_of(fetch)]))]
+    # A script may look at its gradients before it first trains on them.
+    trains = run.graph.get_collection(GraphKeys.TRAIN_OP)
+    changes = changes or [op for op in trains if whole in passes_of(ancestors([_op_of(op)]))][:1]
+    gradients = [] if changes else [fetch for fetch in fetches if any(op.step for op in ancestors([_op_of(fetch)]))]
     recording = Recording(session, run, arrays, [*losses, *changes, *gradients], _STEPS)
     listing, lines = recording.listing, body_of(recording.listing)
     words = {word: listing.names.unique(word) for word in ("step", "number", "new", "loss_value")}
