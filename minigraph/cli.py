@@ -90,6 +90,8 @@ def tutorial_command(argv: list[str]) -> int:
         elif options.copy:
             for script in chosen:
                 print(handout.copy(script, options.copy, options.notebooks, options.solutions))
+            if options.notebooks:
+                print(handout.how_to_open(options.copy))
         else:
             print(catalog.listing(), "\nRun one:      minigraph tutorial polynomial [--out DIR]", sep="\n")
             print("Edit them:    minigraph tutorial --copy DIR [--notebooks]")

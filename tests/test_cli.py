@@ -71,6 +71,7 @@ def test_no_command_prints_help(capsys):
         (["run"], "required: script"),
         (["tutorial", "calculus"], "there is no lesson 'calculus'"),
         (["tutorial", "hand"], "could be any of: descent_by_hand, by_hand_against_autodiff"),
+        (["tutorial", "11", "--solutions"], "need --copy DIR"),
         (["tutorial", "--typo"], "unrecognized arguments: --typo"),
     ],
 )

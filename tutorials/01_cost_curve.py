@@ -6,7 +6,7 @@
 
 # %%
 import minigraph as tf
-from minigraph.lessons import Lesson
+from minigraph.lessons import Lesson, exercise, expect
 
 lesson = Lesson("cost_curve")
 
@@ -14,6 +14,8 @@ lesson = Lesson("cost_curve")
 # These lines compute nothing. A Python list times a tensor is one more tensor: a promise of a value.
 
 # %%
+tf.reset_default_graph()
+
 X = [1, 2, 3]
 Y = [1, 2, 3]
 
@@ -50,3 +52,47 @@ lesson.show(figure)
 # %% [markdown]
 # **What to notice.** There is one valley, and the slope grows with the distance from its floor. A step
 # against the slope therefore always heads towards W = 1, and shortens as it arrives. That is the next lesson.
+#
+# ## Exercises
+#
+# Replace each `raise NotImplementedError` with your code, and run it again. The check below it says how you did.
+#
+# **1.** Build another cost: the mean size of the errors, whatever their sign. What shape will its curve have?
+
+
+# %%
+def absolute_cost(W, X, Y):
+    """A tensor for the mean absolute error of the model W * x, on the lists X and Y."""
+    raise NotImplementedError
+
+
+@exercise(1)
+def check_absolute_cost(sess):
+    W = tf.placeholder(tf.float32, [])
+    cost = absolute_cost(W, [1.0, 2.0, 3.0], [1.0, 5.0, 0.0])
+    assert isinstance(cost, tf.Tensor), "it should build a tensor, and leave the running to the session."
+    expect(sess.run(cost, {W: 0}), 2, "at W = 0 it is wrong. Is it one number, the mean of sizes?")
+    expect(sess.run(cost, {W: 1}), 2, "at W = 1 it is wrong. Do errors of opposite signs cancel?")
+    expect(sess.run(cost, {W: 4}), 6, "at W = 4 it is wrong. Does it use W?")
+
+
+# %% [markdown]
+# **2.** Measure the slope of a cost curve with no calculus: run the graph at two weights that are close together.
+
+
+# %%
+def slope_at(sess, cost, W, value):
+    """About how fast the tensor `cost` rises with the placeholder `W`, where W is `value`."""
+    raise NotImplementedError
+
+
+@exercise(2)
+def check_slope_at(sess):
+    W = tf.placeholder(tf.float64, [])
+    for cost, value in [(tf.reduce_mean(tf.square(X * W - Y)), -2.0), (tf.sin(W), 0.3)]:
+        exact = sess.run(tf.gradients(cost, W)[0], {W: value})
+        expect(slope_at(sess, cost, W, value), exact, "a slope is the rise over the run, and the run is short.", 0.02)
+
+
+# %% [markdown]
+# **3.** Change `Y` to `[2, 4, 7]`. Before you run it: about where is the lowest point, and is the cost 0 there?

@@ -6,7 +6,7 @@
 
 # %%
 import minigraph as tf
-from minigraph.lessons import Lesson
+from minigraph.lessons import Lesson, exercise, expect
 
 lesson = Lesson("descent_by_hand")
 
@@ -60,3 +60,42 @@ lesson.show(figure)
 # %% [markdown]
 # **What to notice.** Every step removes the same share of the distance that is left, about 9%, so progress
 # slows as W arrives. With a rate above 3/14 each step would overshoot by more than it gained. Try 0.22.
+#
+# ## Exercises
+#
+# **1.** Give the model a bias, so that the cost is `mean((W·x + b − y)²)`. Derive both slopes on paper, and build them.
+
+
+# %%
+def slopes(W, b, X, Y):
+    """Two tensors: the slope of the cost along W, and along b."""
+    raise NotImplementedError
+
+
+@exercise(1)
+def check_slopes(sess):
+    W, b, X, Y = (tf.constant(value) for value in (0.7, -0.4, [1.0, 2.0, 4.0], [3.0, 1.0, 5.0]))
+    along_W, along_b = sess.run(slopes(W, b, X, Y))
+    exact = sess.run(tf.gradients(tf.reduce_mean(tf.square(W * X + b - Y)), [W, b]))
+    expect(along_W, exact[0], "the slope along W is wrong. Does the error include b, and is the 2 there?")
+    expect(along_b, exact[1], "the slope along b is wrong. If b rises by 1, how much does each error rise?")
+
+
+# %% [markdown]
+# **2.** Back to the model with no bias. On a parabola, one rate lands on the lowest point in a single step, from any
+# start. Find it. (The share of the distance that a step removes is in proportion to the rate.)
+
+
+# %%
+def perfect_rate(xs):
+    """That rate, as a number, for a list of inputs."""
+    raise NotImplementedError
+
+
+@exercise(2)
+def check_perfect_rate(sess):
+    W = tf.constant(5.0)
+    for xs in [1.0, 2.0, 3.0], [0.5, -4.0]:
+        (gradient,) = tf.gradients(tf.reduce_mean(tf.square(W * xs - xs)), W)
+        after = sess.run(W - perfect_rate(xs) * gradient)
+        expect(after, 1, f"for x = y = {xs}, one step takes W from 5 to {after:.4g}, and not to 1.", 1e-3)

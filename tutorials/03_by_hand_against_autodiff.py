@@ -6,7 +6,7 @@
 
 # %%
 import minigraph as tf
-from minigraph.lessons import Lesson
+from minigraph.lessons import Lesson, exercise, expect
 
 lesson = Lesson("by_hand_against_autodiff")
 
@@ -62,3 +62,49 @@ lesson.show(figure)
 # %% [markdown]
 # **What to notice.** The curves coincide. Autodiff is not a numerical estimate: it applies the chain rule to
 # the graph, and the result is more graph. To watch it work, copy this script out and run it with `minigraph debug`.
+#
+# ## Exercises
+#
+# **1.** Write `minimize` with no optimizer. `tf.trainable_variables()` lists the variables,
+# `tf.gradients(cost, variables)` builds a gradient for each, and `tf.group(*ops)` makes one op of several.
+
+
+# %%
+def my_minimize(cost, rate):
+    """An op that takes one step of gradient descent on every variable that the cost depends on."""
+    raise NotImplementedError
+
+
+@exercise(1)
+def check_my_minimize(sess):
+    W, b, _unused = tf.Variable(5.0), tf.Variable(-1.0), tf.Variable(3.0)
+    cost = tf.reduce_mean(tf.square(X * W + b - Y))
+    ends = []
+    for train in my_minimize(cost, 0.05), tf.train.GradientDescentOptimizer(0.05).minimize(cost):
+        sess.run(tf.global_variables_initializer())
+        for _ in range(3):
+            sess.run(train)
+        ends.append(sess.run([W, b]))
+    expect(*ends, f"three steps take W and b to {ends[0][0]:.3f} and {ends[0][1]:.3f}. Ours differ.")
+
+
+# %% [markdown]
+# **2.** The reason to make the two calls separately is to change the gradients in between. Hold each within
+# ±`limit` with `tf.clip_by_value`, so that a steep slope cannot throw a weight far away.
+
+
+# %%
+def clipped_step(optimizer, cost, limit):
+    """An op like `optimizer.minimize(cost)`, with clipped gradients."""
+    raise NotImplementedError
+
+
+@exercise(2)
+def check_clipped_step(sess):
+    weights, _unused = [tf.Variable(start) for start in (50.0, -50.0, 0.5)], tf.Variable(3.0)
+    cost = tf.reduce_sum(tf.square(weights))
+    train = clipped_step(tf.train.GradientDescentOptimizer(0.1), cost, 2.0)
+    sess.run(tf.global_variables_initializer())
+    sess.run(train)
+    expect(sess.run(weights[:2]), [49.8, -49.8], "on a steep slope, of either sign, a step should be rate * limit.")
+    expect(sess.run(weights[2]), 0.4, "a gradient within the limit should be left as it is.")

@@ -7,7 +7,7 @@
 import numpy as np
 
 import minigraph as tf
-from minigraph.lessons import Lesson
+from minigraph.lessons import Lesson, exercise, expect
 
 lesson = Lesson("noisy_line")
 
@@ -59,3 +59,46 @@ lesson.show(figure)
 # %% [markdown]
 # **What to notice.** The loss stops near 0.04² = 0.0016, the variance of the noise, which no line can explain.
 # A rate as large as 0.5 is safe here only because x is small and centred on zero.
+#
+# ## Exercises
+#
+# **1.** Broadcasting can also hurt. If the targets come as a column, of shape `[100, 1]`, then `y - targets` is
+# 100 by 100, and nothing complains. Write a loss that is right for a vector and for a column.
+
+
+# %%
+def safe_loss(y, targets):
+    """The mean squared error. Each of the two tensors may have the shape [n] or [n, 1]."""
+    raise NotImplementedError
+
+
+@exercise(1)
+def check_safe_loss(sess):
+    for shapes in ([3], [3]), ([3], [3, 1]), ([3, 1], [3]), ([3, 1], [3, 1]):
+        y, targets = tf.constant([1.0, 2.0, 3.0], shape=shapes[0]), tf.constant([1.0, 2.0, 6.0], shape=shapes[1])
+        hint = f"it is wrong for the shapes {shapes}. What is the shape of the difference?"
+        expect(sess.run(safe_loss(y, targets)), 3, hint)
+
+
+# %% [markdown]
+# **2.** A line needs no descent. Set both slopes of the loss to 0, solve for W and b, and build the result.
+
+
+# %%
+def best_line(x, y):
+    """Tensors for the W and the b of least squared error, from two vector tensors."""
+    raise NotImplementedError
+
+
+@exercise(2)
+def check_best_line(sess):
+    x, y = tf.constant([0.0, 1.0, 3.0, 4.0]), tf.constant([2.0, 1.0, 5.0, 5.0])
+    W, b = best_line(x, y)
+    W, b = tf.identity(W), tf.identity(b)
+    along_W, along_b = sess.run(tf.gradients(tf.reduce_mean(tf.square(W * x + b - y)), [W, b]))
+    expect(along_b, 0, "the loss still slopes along b. What should the errors add up to?", 1e-3)
+    expect(along_W, 0, "b suits your W, but the loss still slopes along W. Is x centred on zero?", 1e-3)
+
+
+# %% [markdown]
+# **3.** Train the lesson's model on the broadcast loss of exercise 1. Which line does it find, and why that one?

@@ -9,7 +9,7 @@
 import numpy as np
 
 import minigraph as tf
-from minigraph.lessons import Lesson, read_columns
+from minigraph.lessons import Lesson, exercise, expect, read_columns
 
 lesson = Lesson(
     "insurance",
@@ -143,3 +143,48 @@ lesson.show(figure)
 # is still creeping up after 5,000. The cost is some 2,000 times more curved in one direction than in the other,
 # and one rate has to serve both. Multiply `x_data` by 10 and the first run blows up; divide it by 1,000 and the
 # slope hardly moves. The run in standard units stays the same.
+#
+# ## Exercises
+#
+# **1.** We changed units in NumPy. Do it in the graph, so that it works on whatever table is fed.
+
+
+# %%
+def standardise(table):
+    """A tensor like `table`, of shape [None, None], in which each column has mean 0 and deviation 1."""
+    raise NotImplementedError
+
+
+@exercise(1)
+def check_standardise(sess):
+    table = tf.placeholder(tf.float32, [None, None])
+    rows = np.array([[1, 900], [2, 100], [4, 300], [9, 200]])
+    result = sess.run(standardise(table), {table: rows})
+    expect(result.mean(axis=0), [0, 0], "a column's mean is not 0. Along which axis do you take it?")
+    expect(result.std(axis=0), [1, 1], "a column's deviation is not 1. It is the root of the mean square.")
+    expect(np.corrcoef(result.T, rows.T).diagonal(2), [1, 1], "a column should only be shifted and scaled.")
+
+
+# %% [markdown]
+# **2.** There is another cure: leave the numbers raw, and give W and b each a rate that suits its own curvature.
+# `minimize(cost, var_list=[W])` trains W alone, and `tf.group` joins two ops. Arrive within 200 steps.
+
+
+# %%
+def two_rates(cost, W, b, x):
+    """An op for one step on this lesson's cost. `x` is the NumPy array of inputs."""
+    raise NotImplementedError
+
+
+@exercise(2)
+def check_two_rates(sess):
+    for scale in 1, 100:
+        x = scale * np.array([2.0, 5.0, 11.0, 30.0, 80.0])
+        W, b = tf.Variable(0.0), tf.Variable(0.0)
+        step = two_rates(tf.reduce_mean(tf.square(W * x + b - (3 * x / scale + 20))) / 2, W, b, x)
+        sess.run(tf.global_variables_initializer())
+        for _ in range(200):
+            sess.run(step)
+        line = sess.run([W * scale, b])
+        assert np.all(np.abs(line) < 1e3), f"with x up to {x.max():g} it blows up. Does W's rate depend on x?"
+        expect(line, [3, 20], f"with x up to {x.max():g} it crawls: b is {line[1]:.3g}, on its way to 20.", 0.01)

@@ -8,7 +8,7 @@
 import numpy as np
 
 import minigraph as tf
-from minigraph.lessons import Lesson, load_iris
+from minigraph.lessons import Lesson, exercise, expect, load_iris
 
 lesson = Lesson("iris_learning_rates")
 
@@ -85,5 +85,65 @@ lesson.show(figure)
 
 # %% [markdown]
 # **What to notice.** Too large a rate raises no error. The loss grows to inf, inf minus inf makes nan, and
-# training carries on. This loss is a sum over 150 flowers, so its gradient is 150 times that of a mean:
-# change `reduce_sum` to `reduce_mean`, and see which rates survive.
+# training carries on.
+#
+# ## Exercises
+#
+# **1.** Somewhere between 0.0001 and 0.001 is the largest rate that works. Find it to within 2%, in at most 20 trials.
+
+
+# %%
+def largest_rate(blows_up):
+    """`blows_up(rate)` trains a fresh model, and says whether its loss grew."""
+    raise NotImplementedError
+
+
+@exercise(1)
+def check_largest_rate(sess):
+    W, b, rate, trials = tf.Variable(1.0), tf.Variable(1.0), tf.placeholder(tf.float32), []
+    loss = tf.reduce_sum(tf.square(W * petal_length + b - petal_width))
+    train = tf.train.GradientDescentOptimizer(rate).minimize(loss)
+
+    def blows_up(value):
+        trials.append(value)
+        sess.run([W.initializer, b.initializer])
+        history = [sess.run([loss, train], {rate: value})[0] for _ in range(100)]
+        return not history[-1] < history[0]
+
+    found = largest_rate(blows_up)
+    assert len(trials) <= 20, f"that took {len(trials)} trials. Can each trial rule out half of what is left?"
+    assert not blows_up(found / 1.02), f"{found:.3g} blows up."
+    assert blows_up(found * 1.02), f"{found:.3g} works, but so does a rate 2% larger."
+
+
+# %% [markdown]
+# **2.** Make the failure loud. `tf.check_numerics(tensor, "message")` gives its input back, and raises if that holds
+# inf or nan. Like any op, it runs only if something that is fetched depends on it.
+
+
+# %%
+def loud_step(loss, rate):
+    """An op for one step of descent, which raises as soon as the loss is not finite."""
+    raise NotImplementedError
+
+
+@exercise(2)
+def check_loud_step(sess):
+    W = tf.Variable(1.0)
+    loss = tf.square(W) + 1
+    gentle, wild = loud_step(loss, 0.25), loud_step(loss, 100.0)
+    sess.run(W.initializer)
+    sess.run(gentle)
+    expect(sess.run(W), 0.5, "while the loss is finite, it should be an ordinary step of descent.")
+    for _ in range(30):
+        try:
+            sess.run(wild)
+        except tf.errors.InvalidArgumentError:
+            return
+        assert np.isfinite(sess.run(W)), "W overflowed in silence. Does the step need the checked loss's value?"
+    raise AssertionError("at rate 100 it should overflow. Does it use `rate`?")
+
+
+# %% [markdown]
+# **3.** The loss is a sum over 150 flowers. From exercise 1, which of the four rates would survive if it were a
+# mean? Change `reduce_sum` to `reduce_mean`, and see.

@@ -8,7 +8,7 @@
 import numpy as np
 
 import minigraph as tf
-from minigraph.lessons import Lesson
+from minigraph.lessons import Lesson, exercise, expect
 
 lesson = Lesson("polynomial")
 
@@ -82,3 +82,52 @@ lesson.show(figure)
 # **What to notice.** The noise alone costs about 0.5² / 2 = 0.125. The cost is still above that, and still
 # falling, because the five powers look much alike and descent is slow to tell them apart. Try
 # `tf.train.AdamOptimizer(0.1)` in its place.
+#
+# ## Exercises
+#
+# **1.** The powers look alike because x is always positive. Find five features that still make polynomials of
+# degree 5, but with which the same descent does better in 1,000 epochs than ours did in 8,000.
+
+
+# %%
+def better_features(x):
+    """An array of shape [n, 5], from the NumPy column x."""
+    raise NotImplementedError
+
+
+@exercise(1)
+def check_better_features(sess):
+    features = tf.constant(better_features(x_data), tf.float32)
+    assert features.shape.as_list() == [n, 5], f"the shape is {features.shape}, and should be ({n}, 5)."
+    for column in sess.run(features).T:
+        polynomial = np.polynomial.Polynomial.fit(x_data[:, 0], column, 5)
+        expect(polynomial(x_data[:, 0]), column, "each feature should be a polynomial in x, of degree 5 at most.", 0.01)
+    cost = tf.nn.l2_loss(tf.matmul(features, tf.Variable(tf.zeros([5, 1]))) + tf.Variable(0.0) - y_data) / n
+    train = tf.train.GradientDescentOptimizer(0.1).minimize(cost)
+    sess.run(tf.global_variables_initializer())
+    for _ in range(1000):
+        sess.run(train)
+    assert sess.run(cost) < 0.131, f"the cost ends at {sess.run(cost):.3f}. Are the features unalike, and of one size?"
+
+
+# %% [markdown]
+# **2.** Large weights that cancel make a curve swing between the points. Add *weight decay* to a cost: `strength`
+# times `tf.nn.l2_loss` of each matrix in `tf.trainable_variables()`. Leave the biases, which are vectors, alone.
+
+
+# %%
+def with_decay(cost, strength):
+    """A tensor for the cost plus the penalty."""
+    raise NotImplementedError
+
+
+@exercise(2)
+def check_with_decay(sess):
+    first, second, bias = tf.Variable([[1.0], [-2.0]]), tf.Variable([[3.0]]), tf.Variable([4.0])
+    total = with_decay(tf.constant(10.0), 0.1)
+    sess.run(tf.global_variables_initializer())
+    pulls = sess.run(tf.gradients(total, [first, second, bias], unconnected_gradients="zero"))
+    for pull, matrix in zip(pulls, sess.run([first, second])):
+        expect(pull, 0.1 * matrix, "every matrix should be pulled towards 0, by `strength` times itself.")
+    expect(pulls[2], [0], "the bias is pulled towards 0 too.")
+    expect(sess.run(total), 10.7, "the penalty is right. Is the cost itself still there?")

@@ -7,7 +7,7 @@
 # %%
 import minigraph as tf
 from minigraph import debug
-from minigraph.lessons import Lesson
+from minigraph.lessons import Lesson, exercise, expect
 
 lesson = Lesson("graph_and_session")
 
@@ -83,12 +83,51 @@ difference = noise - noise
 
 print(f"\nnoise - noise in one run:  {sess.run(difference):.4f}")
 print(f"noise - noise in two runs: {sess.run(noise) - sess.run(noise):.4f}")
-sess.close()
 
 # %% [markdown]
 # **What to notice.** Only `sess.run` gave numbers. Because the graph is plain data, it can be listed, pruned and
 # drawn before anything is computed, and later we will differentiate it too.
 #
-# **Exercises.**
-# 1. Which ops run for `sess.run([cost, perimeter], {area: 10, price: 2, width: 1})`? Decide, and then draw it.
-# 2. Build `tf.multiply(width, width, name="area")` as well. What is its name, and what does `"area:0"` fetch now?
+# ## Exercises
+#
+# **1.** No rectangle has an area of 10 and a perimeter of 8. Make the graph above say so all the same: with a
+# `price` of 2, one run should give a `cost` of 20 and a `perimeter` of 8. Feed neither of those two.
+
+
+# %%
+def impossible_feed():
+    """A feed_dict for sess.run([cost, perimeter], ...)."""
+    raise NotImplementedError
+
+
+@exercise(1)
+def check_impossible_feed(_):
+    feed = {graph.as_graph_element(key): value for key, value in impossible_feed().items()}
+    assert cost not in feed and perimeter not in feed, "feed neither cost nor perimeter."
+    values = sess.run([price, cost, perimeter], feed)
+    expect(values, [2, 20, 8], "price, cost and perimeter are {:g}, {:g} and {:g}.".format(*values))
+
+
+# %% [markdown]
+# **2.** `tf.random_uniform([], 1, 7, tf.int32)` is a die. Build the total of two dice, and whether they are a double.
+
+
+# %%
+def two_dice():
+    """Two tensors that describe the same throw: the total, and whether both dice show the same."""
+    raise NotImplementedError
+
+
+@exercise(2)
+def check_two_dice(sess):
+    tf.set_random_seed(1)
+    total, is_double = two_dice()
+    throws = [sess.run([total, is_double]) for _ in range(500)]
+    totals = sorted({int(total) for total, _ in throws})
+    assert totals == list(range(2, 13)), f"500 throws gave only {totals}. How many random ops are there?"
+    doubles = sorted({int(total) for total, is_double in throws if is_double})
+    assert doubles == [2, 4, 6, 8, 10, 12], f"the doubles had the totals {doubles}. Do both describe the same dice?"
+
+
+# %% [markdown]
+# **3.** Build `tf.multiply(width, width, name="area")` as well. What is its name, and what does `"area:0"` fetch now?

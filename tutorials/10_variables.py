@@ -6,7 +6,7 @@
 
 # %%
 import minigraph as tf
-from minigraph.lessons import Lesson
+from minigraph.lessons import Lesson, exercise, expect
 
 lesson = Lesson("variables")
 
@@ -54,6 +54,7 @@ doubled = 2 * count
 with tf.control_dependencies([reset]):
     doubled_after_reset = 2 * count
 
+sess.run(init)
 print("\n2 * count, built after count <- 100:", sess.run(doubled))
 print("2 * count, made to depend on it:    ", sess.run(doubled_after_reset))
 
@@ -96,15 +97,16 @@ print(f"Built inside the loop: count {sess.run(count)}, with {growing[-1]} ops i
 
 # %% [markdown]
 # The answer was right, so this fault is easy to miss. `graph.finalize()` before a loop turns it into an error.
-# Even an innocent `count + 1` builds ops.
+# Even an innocent `total + 1` builds ops.
 
 # %%
-graph.finalize()
-try:
-    sess.run(count + 1)
-except RuntimeError as error:
-    print("After finalize:", error)
-sess.close()
+with tf.Graph().as_default() as final_graph:  # a graph of its own, because there is no way back
+    total = tf.Variable(0)
+    final_graph.finalize()
+    try:
+        total + 1
+    except RuntimeError as error:
+        print("After finalize:", error)
 
 # %%
 figure, axes = lesson.subplots()
@@ -118,7 +120,47 @@ lesson.show(figure)
 # **What to notice.** The order of your Python lines decides what is built. The edges decide what is run.
 # Build everything first, and keep only `sess.run` in the loop.
 #
-# **Exercises.** Work above the `finalize` line, or start a new graph.
-# 1. From 0, what is `count` after `sess.run([increment, increment])`? And after `count + 1` is run three times?
-# 2. Make variables `a` and `b`, both 1, and one op that adds `b` to `a` and then the new `a` to `b`. Five runs
-#    should leave 89 and 144. What do you get with no edge between the two updates?
+# ## Exercises
+#
+# **1.** Build one op that adds `b` to `a`, and then the new `a` to `b`. From 1 and 1, it steps through the
+# Fibonacci numbers.
+
+
+# %%
+def fibonacci_step(a, b):
+    """An op, or a tensor, that updates both variables when it is run."""
+    raise NotImplementedError
+
+
+@exercise(1)
+def check_fibonacci_step(sess):
+    a, b = tf.Variable(1), tf.Variable(1)
+    step = fibonacci_step(a, b)
+    sess.run(tf.global_variables_initializer())
+    for wanted in [2, 3], [5, 8], [13, 21]:
+        sess.run(step)
+        hint = f"a and b are {sess.run(a)} and {sess.run(b)}, not {wanted}. Do both updates run, with an edge between?"
+        expect(sess.run([a, b]), wanted, hint)
+
+
+# %% [markdown]
+# **2.** Build a tensor with a memory: each time that it is fetched, it gives the mean of all the values so far.
+
+
+# %%
+def running_mean(value):
+    """Make the variables that you need, and give the tensor. `value` is a float32 scalar."""
+    raise NotImplementedError
+
+
+@exercise(2)
+def check_running_mean(sess):
+    value = tf.placeholder(tf.float32, [])
+    mean = running_mean(value)
+    sess.run(tf.global_variables_initializer())
+    means = [float(sess.run(mean, {value: each})) for each in (4, 8, 0, 12)]
+    expect(means, [4, 6, 4, 6], f"for 4, 8, 0, 12 it gives {means}. Does the result depend on the updates?")
+
+
+# %% [markdown]
+# **3.** From 0, what is `count` after `sess.run([increment, increment])`? And after `count + 1` is run three times?

@@ -9,7 +9,7 @@ import numpy as np
 
 import minigraph as tf
 from minigraph import debug
-from minigraph.lessons import Lesson
+from minigraph.lessons import Lesson, exercise, expect
 
 lesson = Lesson("backprop")
 
@@ -50,86 +50,87 @@ trace  # noqa: B018, a notebook shows the page here
 # %%
 (slope,) = tf.gradients(y, [x])
 print("\ntf.gradients gives", slope)
-sess = tf.Session()
-print(f"Running it gives {sess.run(slope, {x: 2.0}):.4g} at x = 2, and {sess.run(slope, {x: 3.0}):.4g} at x = 3")
+with tf.Session() as sess:
+    print(f"Running it gives {sess.run(slope, {x: 2.0}):.4g} at x = 2, and {sess.run(slope, {x: 3.0}):.4g} at x = 3")
 
 path = lesson.drawing_path("backprop.png")
 print(f"Saved {path}")
-debug.draw(path=path)
+debug.draw([y, slope], path)
 
 # %% [markdown]
-# ## Write it yourself
+# ## One rule
 #
-# Each type of op has a rule, `op.definition.gradient(op, grad)`, which builds a list: dL/d(input) for each input.
-# What is left for us is the order. An op must wait until *every* use of its output has added its part. Uses are
-# always younger than the op, so going through the graph from youngest to oldest is enough.
+# Each type of op has a rule, `op.definition.gradient(op, *grads)`. It takes dL/d(output) for each output, or `None`
+# for one that L does not use. It builds a list: this op's part of dL/d(input) for each input, or `None` if there is
+# no part. Here is the first step of the table, by hand.
+
+# %%
+parts = y.op.definition.gradient(y.op, tf.ones_like(y))
+with tf.Session() as sess:
+    print()
+    for tensor, part in zip(y.op.inputs, parts):
+        print(f"The rule of {y.op.type} gives {tensor.op.name} the part {sess.run(part, {x: 2.0}):.4g}")
+    print()
+
+# %% [markdown]
+# **What to notice.** One walk back gave dL/d(every tensor), at about the cost of the walk forward. That is why
+# a model with a million weights can be trained. The rules know the calculus, so all that is left for
+# `tf.gradients` is the order and the sums. When yours works, compare it with `minigraph/core/autodiff.py`.
 #
-# One detail: when `matrix + row` broadcasts, the row is used many times, so its parts add up too. The rules leave
-# that to us. With it, this handles any graph without branches or loops whose ops all have rules.
+# ## Exercises
+#
+# **1.** When `matrix + row` broadcasts, the row is used many times, so its parts add up too. The rules leave that to
+# us: where `op.definition.elementwise`, a part has the shape of the *output*. Write `unbroadcast`, which sums it
+# back. You may take it that `x.shape` is known.
+
+
+# %%
+def unbroadcast(part, x):
+    """A tensor with the shape of x, from a part with the shape to which x was broadcast."""
+    raise NotImplementedError
+
+
+@exercise(1)
+def check_unbroadcast(sess):
+    part = tf.constant(np.arange(18.0).reshape(2, 3, 3))
+    for shape in [2, 3, 3], [], [3], [2, 1, 3], [3, 1]:
+        x = tf.constant(np.ones(shape))
+        mine, ours = sess.run([unbroadcast(part, x), tf.gradients(x * part, [x])[0]])
+        expect(mine, ours, f"From [2, 3, 3] to {shape}: along which axes was x repeated?")
+
+
+# %% [markdown]
+# **2.** Write `tf.gradients`, in about ten lines. Keep a dictionary from each tensor to its gradient so far. An op
+# must wait until *every* use of its outputs has added its part, and `y.graph.get_operations()` has each op before
+# its uses. Give no part to an input unless `dtype.is_floating`.
 
 
 # %%
 def my_gradients(y, xs):
-    sums = {y: tf.ones_like(y)}  # dL/d(tensor), from the uses of the tensor that we have passed so far
-    for op in reversed(y.graph.get_operations()):
-        if any(output in sums for output in op.outputs):
-            parts = op.definition.gradient(op, *[sums.get(output) for output in op.outputs])
-            for x, part in zip(op.inputs, parts):
-                if part is not None and x.dtype.is_floating:
-                    part = unbroadcast(part, x) if op.definition.elementwise else tf.convert_to_tensor(part)
-                    sums[x] = sums[x] + part if x in sums else part
-    return [sums.get(x.op.outputs[0] if isinstance(x, tf.Variable) else x) for x in xs]
+    """A list with a tensor for d(sum of y)/dx for each x, or None where y does not depend on x."""
+    raise NotImplementedError
 
 
-def unbroadcast(part, x):
-    """Sum over the axes that x lacks or has only one of, since those are the ones that broadcasting stretches."""
-    sizes = tf.concat([tf.ones([tf.rank(part) - tf.rank(x)], tf.int32), tf.shape(x)], 0)
-    axes = tf.where(tf.equal(sizes, 1))[:, 0]
-    return tf.reshape(tf.reduce_sum(part, axes), tf.shape(x))
+def compare(sess, y, x, hint):
+    (mine,) = my_gradients(y, [x])
+    assert mine is not None, f"it gives None for {hint}"
+    expect(*sess.run([mine, tf.gradients(y, [x])[0]]), f"it is wrong for {hint}")
+
+
+@exercise(2)
+def check_my_gradients(sess):
+    x, M = tf.constant(2.0), tf.constant([[1.0, 2.0], [3.0, 4.0]])
+    h, diamond = tf.exp(x / 2), tf.square(x) * tf.sin(x)
+    compare(sess, tf.sin(tf.square(x)), x, "a chain. Does each rule get the gradient of its op's output?")
+    compare(sess, diamond, x, "the diamond. x is used twice.")
+    compare(sess, tf.sin(tf.square(h)) * h, x, "paths of unequal length. Is an op reached before all its uses?")
+    compare(sess, tf.matmul(M, M), M, "matmul(M, M). One tensor is both inputs.")
+    compare(sess, tf.split(M, 2)[1], M, "split. It has two outputs, and only the second is used.")
+    compare(sess, M * x, x, "a matrix times a number. Do you unbroadcast?")
+    compare(sess, my_gradients(diamond, [x])[0], x, "a second derivative. Is your result all graph?")
+    assert my_gradients(diamond, [M])[0] is None, "with no path from x to y, the gradient should be None."
 
 
 # %% [markdown]
-# ## Check it against ours
-#
-# The diamond alone is too kind a test. Going back level by level passes it, but reaches `h` too early when the
-# paths from `h` differ in length. Keeping one part for each input *tensor* passes it, but loses half of
-# `matmul(M, M)`. And since our result is more graph, we can ask for its gradient in turn.
-
-# %%
-h = tf.exp(x / 2)
-M = tf.placeholder(tf.float32, [None, 2], name="M")
-row = tf.Variable([0.5, -1.0], name="row")
-sess.run(row.initializer)
-feed = {x: 2.0, M: [[1, 2], [3, 4]]}
-
-
-def check(name, mine, theirs):
-    mine, theirs = sess.run([mine, theirs], feed)
-    np.testing.assert_allclose(mine, theirs, rtol=1e-5, strict=True)
-    print(f"{name:24} agrees: {np.round(mine.astype(float), 3).tolist()}")
-
-
-print()
-for name, result, source in [
-    ("the diamond", y, x),
-    ("paths of unequal length", tf.sin(tf.square(h)) * h, x),
-    ("matmul(M, M)", tf.matmul(M, M), M),
-    ("a broadcast variable", tf.reduce_mean(tf.square(M + row)), row),
-]:
-    check(name, my_gradients(result, [source])[0], tf.gradients(result, [source])[0])
-
-my_slope = my_gradients(y, [x])[0]
-check("a second derivative", my_gradients(my_slope, [x])[0], tf.gradients(slope, [x])[0])
-
-assert my_gradients(y, [M]) == tf.gradients(y, [M]) == [None]
-print(f"{'no path':24} agrees: None")
-sess.close()
-
-# %% [markdown]
-# **What to notice.** One walk back gave dL/d(every tensor), at about the cost of the walk forward. That is why
-# a model with a million weights can be trained. Ours, `backward` in `minigraph/autodiff.py`, is the same loop.
-#
-# **Exercises.**
-# 1. Change `sums[x] + part` to `part`. From the table, predict what the diamond will give, and then run it.
-# 2. `my_gradients` also builds gradients that nobody asked for, such as those of constants. Make it skip every op
-#    that does not depend on an x, and count the ops that this saves.
+# **3.** Suppose that each new part replaced the one before, and was not added to it. From the table, predict what the
+# diamond would give at x = 2. Then break your `my_gradients` in that way, and run it on `y` and `x`.

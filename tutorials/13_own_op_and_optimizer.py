@@ -11,7 +11,7 @@ import numpy as np
 
 import minigraph as tf
 from minigraph import debug
-from minigraph.lessons import Lesson
+from minigraph.lessons import Lesson, exercise, expect
 
 lesson = Lesson("own_op_and_optimizer")
 
@@ -93,34 +93,33 @@ y_data[-8::2] += 15
 
 
 def fit(loss_of, optimizer):
-    """The slope and intercept after each step."""
-    tf.reset_default_graph()
-    W, b = tf.Variable(0.0, name="W"), tf.Variable(0.0, name="b")
-    train = optimizer.minimize(tf.reduce_mean(loss_of(W * x_data + b - y_data)))
-    history = []
-    with tf.Session() as sess:
+    """The slope and intercept after each step, and the names of all the variables."""
+    with tf.Graph().as_default(), tf.Session() as sess:
+        W, b = tf.Variable(0.0, name="W"), tf.Variable(0.0, name="b")
+        train = optimizer.minimize(tf.reduce_mean(loss_of(W * x_data + b - y_data)))
         sess.run(tf.global_variables_initializer())
+        history = []
         for _ in range(200):
             sess.run(train)
             history.append(sess.run([W, b]))
-    return np.array(history)
+        return np.array(history), [variable.op.name for variable in tf.global_variables()]
 
 
 def robust(error):
     return tf.build(LOG_COSH, error)
 
 
-squares = fit(tf.square, HeavyBall(0.02, 0.9))
-ours = fit(robust, HeavyBall(0.02, 0.9))
-print("\nVariables in the graph:", *[variable.op.name for variable in tf.global_variables()])
+squares, _ = fit(tf.square, HeavyBall(0.02, 0.9))
+ours, names = fit(robust, HeavyBall(0.02, 0.9))
+print("\nVariables in the graph:", *names)
 
-np.testing.assert_allclose(ours, fit(robust, tf.train.MomentumOptimizer(0.02, 0.9)), rtol=1e-5)
+np.testing.assert_allclose(ours, fit(robust, tf.train.MomentumOptimizer(0.02, 0.9))[0], rtol=1e-5)
 print("HeavyBall agrees with MomentumOptimizer at all 200 steps")
 print(f"Squared error: W {squares[-1, 0]:.3f}   b {squares[-1, 1]:6.3f}")
 print(f"Log cosh:      W {ours[-1, 0]:.3f}   b {ours[-1, 1]:6.3f}   (the truth is 2 and 1)")
 
 # %%
-plain = fit(robust, tf.train.GradientDescentOptimizer(0.02))
+plain, _ = fit(robust, tf.train.GradientDescentOptimizer(0.02))
 
 figure, (left, right) = lesson.subplots(2)
 left.plot(x_data, y_data, "o", color="grey", alpha=0.6)
@@ -138,7 +137,50 @@ lesson.show(figure)
 # **What to notice.** Neither the session nor `tf.gradients` had to be told about the new op, and the velocities
 # are ordinary variables. The built-in ops and optimizers are made in just this way: see `docs/extending.md`.
 #
-# **Exercises.**
-# 1. Write the Huber loss as an op: x²/2 where |x| < 1, and |x| − 1/2 elsewhere. Check its rule on both sides of 1.
-# 2. Write Adagrad. Its slot starts at 0.1 and adds up grad², and its step is rate · grad / √slot. Check it against
-#    `tf.train.AdagradOptimizer`.
+# ## Exercises
+#
+# **1.** Write the Huber loss as an op: x²/2 where |x| < 1, and |x| − 1/2 elsewhere.
+
+
+# %%
+def huber(x):
+    """The kernel: an array from an array, with NumPy."""
+    raise NotImplementedError
+
+
+def huber_gradient(op, grad):
+    """The rule: a list of one tensor, with tf."""
+    raise NotImplementedError
+
+
+@exercise(1)
+def check_huber(sess):
+    points = np.array([-3, -0.5, 0.25, 2], np.float32)
+    expect(huber(points), [2.5, 0.125, 0.03125, 1.5], f"at {points} the kernel gives {huber(points)}.")
+    x = tf.placeholder(tf.float32, [None])
+    y = tf.build(tf.OpDef("Huber", huber, gradient=huber_gradient), x)
+    slopes = sess.run(tf.gradients(y, x)[0], {x: points})
+    expect(slopes, (huber(points + 0.125) - huber(points - 0.125)) / 0.25, f"at {points} the rule gives {slopes}.")
+    assert debug.check_gradients(3 * y, [x], {x: points}), "the slope is right. What about the gradient that comes in?"
+
+
+# %% [markdown]
+# **2.** Write Adagrad. Its slot starts at 0.1 and adds up grad², and its step is rate · grad / √slot.
+
+
+# %%
+class Adagrad(tf.train.Optimizer):
+    def __init__(self, rate):
+        """Keep the rate, and name the slot."""
+        raise NotImplementedError
+
+    def step(self, grad, slots):
+        """Update the slot, and give the tensor to subtract from the variable."""
+        raise NotImplementedError
+
+
+@exercise(2)
+def check_adagrad(sess):
+    mine, theirs = (fit(tf.square, optimizer)[0] for optimizer in (Adagrad(0.3), tf.train.AdagradOptimizer(0.3)))
+    expect(mine[0], theirs[0], "the first step differs from TensorFlow's. Does the slot have this grad in it?", 1e-5)
+    expect(mine, theirs, "the first step is right, but later ones are not. Is the new sum stored in `slots`?", 1e-3)

@@ -9,7 +9,7 @@ import numpy as np
 
 import minigraph as tf
 from minigraph import debug
-from minigraph.lessons import Lesson
+from minigraph.lessons import Lesson, exercise, expect
 
 lesson = Lesson("nan_and_none")
 
@@ -65,10 +65,10 @@ for name, values in [
 safe_loss = tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(labels=label, logits=logit))
 safe_train = tf.train.GradientDescentOptimizer(1.0).minimize(safe_loss)
 
-sess.run(W.initializer)
-cured = [sess.run([safe_loss, safe_train])[0] for _ in range(200)]
+with tf.Session(graph=W.graph) as fresh:
+    fresh.run(W.initializer)
+    cured = [fresh.run([safe_loss, safe_train])[0] for _ in range(200)]
 print(f"Cured: after 200 steps the loss is {cured[-1]:.3f}")
-sess.close()
 
 # %%
 figure, axes = lesson.subplots()
@@ -94,9 +94,9 @@ squared = tf.reduce_sum(tf.square(towns - spot), axis=1)
 distance = tf.sqrt(squared)
 total = tf.reduce_sum(distance)
 
-sess = tf.Session()
-sess.run(spot.initializer)
-trace = debug.trace(total, [spot], session=sess)
+search = tf.Session()
+search.run(spot.initializer)
+trace = debug.trace(total, [spot], session=search)
 print(f"\n2. The total distance is {trace.value(total)}, but its gradient is {trace.gradients[0]}")
 print(next(step for step in trace if not all(np.isfinite(part).all() for part in step.contributions.values())))
 
@@ -106,8 +106,7 @@ print(next(step for step in trace if not all(np.isfinite(part).all() for part in
 
 # %%
 safe_total = tf.reduce_sum(tf.sqrt(squared + 1e-12))
-print("Cured: the gradient is", sess.run(tf.gradients(safe_total, spot)[0]))
-sess.close()
+print("Cured: the gradient is", search.run(tf.gradients(safe_total, spot)[0]))
 
 # %% [markdown]
 # ## 3. A layer that never learns
@@ -130,8 +129,8 @@ hard_loss = tf.reduce_mean(tf.square(tf.matmul(hard, W2) - xor))
 
 
 def final_loss(loss):
-    train = tf.train.AdamOptimizer(0.05).minimize(loss)
-    with tf.Session() as sess:
+    with loss.graph.as_default(), tf.Session() as sess:
+        train = tf.train.AdamOptimizer(0.05).minimize(loss)
         sess.run(tf.global_variables_initializer())
         for _ in range(500):
             sess.run(train)
@@ -156,8 +155,49 @@ print(f"Cured: after 500 steps the loss is {final_loss(soft_loss):.3f}")
 # **What to notice.** None of the three raised an error, and in none was the learning rate to blame. A nan shows
 # far from where it is made, and a `None` does not show at all unless you look.
 #
-# **Exercises.**
-# 1. Let the debugger do the first hunt: `minigraph tutorial nan_and_none --copy .` and then
-#    `minigraph debug --nan 14_nan_and_none.py`. At the prompt, try `p logit`, `p W` and `up`.
-# 2. In the second model, try `distance = tf.where(squared > 0, squared**0.5, tf.zeros_like(squared))`. The root of
-#    0 is never chosen, yet the gradient is still nan. Trace it to see why, and cure it with a second `tf.where`.
+# ## Exercises
+#
+# **1.** An entropy needs p·log p, which tends to 0 as p does. `tf.where(p > 0, p * tf.log(p), tf.zeros_like(p))` has
+# the right value, yet its gradient at 0 is nan. Trace it to see why, and cure it with no tiny number.
+
+
+# %%
+def p_log_p(p):
+    """p * log(p) for a vector. Where p is 0, the value and the gradient are both 0."""
+    raise NotImplementedError
+
+
+@exercise(1)
+def check_p_log_p(sess):
+    p = tf.constant([0.0, 1e-20, 0.5])
+    result = p_log_p(p)
+    values, gradient = sess.run([result, tf.gradients(result, p)[0]])
+    expect(values, [0, 0, -0.34657], f"at 0, 1e-20 and 0.5 it gives {values}.")
+    assert np.isfinite(gradient).all(), "the branch that is not chosen gets a gradient of 0. What is 0 times its slope?"
+    expect(gradient, [0, -45.0517, 0.30685], f"at 0, 1e-20 and 0.5 the gradient is {gradient}. Is p left exact?")
+
+
+# %% [markdown]
+# **2.** Units that are on or off *can* be trained, by a white lie: round on the way forward, and on the way back
+# pretend that you did not. `tf.stop_gradient(t)` has the value of `t`, and lets no gradient through.
+
+
+# %%
+def straight_through(soft):
+    """A tensor with the value of tf.round(soft), and the gradient of `soft` itself."""
+    raise NotImplementedError
+
+
+@exercise(2)
+def check_straight_through(sess):
+    soft = tf.constant([0.2, 0.7, 0.9])
+    hard = straight_through(soft)
+    expect(sess.run(hard), [0, 1, 1], "the values should be rounded.")
+    (gradient,) = tf.gradients(hard * [3.0, -1.0, 2.0], soft)
+    assert gradient is not None, "the gradient is None. It needs a path back to `soft` that avoids the rounding."
+    expect(sess.run(gradient), [3, -1, 2], "the gradient should come through unchanged.")
+
+
+# %% [markdown]
+# **3.** Let the debugger do the first hunt: `minigraph tutorial nan_and_none --copy .` and then
+# `minigraph debug --nan 14_nan_and_none.py`. At the prompt, try `p logit`, `p W` and `up`. Which point is to blame?

@@ -3,6 +3,8 @@
 import ast
 import json
 import re
+import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,12 @@ def copy(script: Path, folder: Path, notebook: bool = False, solutions: bool = F
     except FileExistsError:
         return f"Kept {target}, which was already there"
     return f"Copied {target}"
+
+
+def how_to_open(folder: Path) -> str:
+    """By way of this Python, because a JupyterLab from elsewhere has a kernel that lacks minigraph."""
+    install = "" if find_spec("jupyterlab") else f'Get JupyterLab: "{sys.executable}" -m pip install jupyterlab\n'
+    return f'{install}Open them: "{sys.executable}" -m jupyterlab "{folder}"'
 
 
 def solved(script: Path) -> str:

@@ -158,7 +158,7 @@ def test_with_a_display_the_figure_is_shown_and_nothing_is_saved(tmp_path):
     backend = "from matplotlib.backends.backend_agg import FigureCanvas\ndef show(**options): print('window')\n"
     (tmp_path / "screen.py").write_text(backend)
     text = python("-c", NOTEBOOK, catalog.find("cost_curve"), cwd=tmp_path, MPLBACKEND="module://screen")
-    assert text.endswith("window\n")
+    assert "window" in text.splitlines()
     assert not (tmp_path / "minigraph-output").exists()
 
 

@@ -77,6 +77,10 @@ class Notebook:
         name = secrets.token_hex(4)
         content = {"cells": cells, "metadata": KERNEL, "nbformat": 4, "nbformat_minor": 4}
         (self.server.folder / f"{name}.ipynb").write_text(json.dumps(content))
+        self.visit(name)
+
+    def visit(self, name):
+        """Open the file NAME.ipynb in the server's folder."""
         self.page.goto(f"{self.server.url}/lab/workspaces/{name}/tree/{name}.ipynb?token={self.server.token}")
         self._until("panel?.sessionContext?.session?.kernel?.status == 'idle'")
         self.page.locator("#jupyterlab-splash").wait_for(state="detached")
