@@ -120,7 +120,7 @@ def _parsed(source: bytes, file: str) -> ast.Module:
     try:
         compile(source, file, "exec", dont_inherit=True)  # which finds more than parsing does
     except SyntaxError as error:
-        raise Unusable(f"Python cannot read line {error.lineno}: {error.msg}.   {(error.text or '').strip()}") from None
+        raise Unusable(f"Python cannot read line {error.lineno or 1}: {error.msg}.   {(error.text or '').strip()}") from None
     except ValueError as error:
         raise Unusable(f"Python cannot read this file: {error}.") from None
     return ast.parse(source)
