@@ -61,10 +61,8 @@ class Grade:
     def __repr__(self) -> str:
         marks = [mark for mark in self.marks if mark.message or mark.status == "right"]
         width = max((len(mark.name) for mark in marks), default=0)
-        rows = [
-            f"{mark.status:<6} {mark.name:<{width}}  {f'line {mark.line}: ' * bool(mark.message and mark.line)}{mark.message}"
-            for mark in marks
-        ]
+        places = [f"line {mark.line}: " * bool(mark.message and mark.line) for mark in marks]
+        rows = [f"{mark.status:<6} {mark.name:<{width}}  {place}{mark.message}" for mark, place in zip(marks, places)]
         total = [f"{self.score} of {len(self.marks)} gradients are right."] * bool(self.marks)
         return printable("\n".join(escaped(row.rstrip()) for row in [*rows, self.problem, *total] if row))
 
@@ -120,7 +118,9 @@ def _parsed(source: bytes, file: str) -> ast.Module:
     try:
         compile(source, file, "exec", dont_inherit=True)  # which finds more than parsing does
     except SyntaxError as error:
-        raise Unusable(f"Python cannot read line {error.lineno or 1}: {error.msg}.   {(error.text or '').strip()}") from None
+        raise Unusable(
+            f"Python cannot read line {error.lineno or 1}: {error.msg}.   {(error.text or '').strip()}"
+        ) from None
     except ValueError as error:
         raise Unusable(f"Python cannot read this file: {error}.") from None
     return ast.parse(source)

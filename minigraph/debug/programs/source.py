@@ -27,7 +27,7 @@ _FRESH_DRAWS = {
 
 
 def replay(draws: Any, fresh: Any = None) -> Any:
-    """The script's own random numbers while they last. Then fresh ones or, with no way to draw those, the same again."""
+    """The script's own random numbers while they last. Then fresh ones or, failing that, the same again."""
     waiting = list(draws)[::-1]
 
     def draw(*arguments: Any) -> Any:
@@ -97,7 +97,7 @@ class Source:
         is_ours = module.startswith("minigraph.") and getattr(sys.modules[module], title, None) is kernel
         if not is_ours or op.type == "PyFunc" or "state" in op.attrs or module.startswith("minigraph.data"):
             raise ValueError(
-                f"It needs '{op.name}' ({op.type}), which cannot run outside a session.\n  built at {op.origin.quoted()}"
+                f"It needs '{op.name}' ({op.type}), which runs only in a session.\n  built at {op.origin.quoted()}"
             )
         self.imports.add(f"from {module} import {title}{f' as {name}' * (name != title)}")
         return []
