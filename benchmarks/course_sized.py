@@ -23,8 +23,10 @@ def convnet_with_batch_norm(tf):
     for filters in (32, 64):
         hidden = tf.nn.relu(tf.layers.batch_normalization(_conv(tf, rng, hidden, 3, filters), training=True))
         hidden = tf.nn.max_pool(hidden, [1, 2, 2, 1], [1, 2, 2, 1], "SAME")
+    loss = _loss(tf, _dense(tf, rng, _flat(tf, hidden), 10), rng, 64)
     with tf.control_dependencies(tf.get_collection(tf.GraphKeys.UPDATE_OPS)):
-        return _step(tf, _loss(tf, _dense(tf, rng, _flat(tf, hidden), 10), rng, 64), feed)
+        loss = tf.identity(loss)
+    return _step(tf, loss, feed)
 
 
 def strided_and_transposed_convolutions(tf):
