@@ -1,7 +1,8 @@
 """Other models of a course's size, so that speed is not tuned to four. Each takes `tf` and returns the step to time."""
 
 import numpy as np
-from course import _dense, _loss, _started, _step, _weights
+from course import _dense, _loss, _step, _weights
+from workloads import _started
 
 
 def _images(tf, rng, count, side, channels):
@@ -63,17 +64,17 @@ def wide_sigmoid_autoencoder(tf):
     return lambda: sess.run([loss, train], feed)[0]
 
 
-def _recurrent(tf, cell):
+def _recurrent(tf, cell, shape=(128, 28, 28)):
     rng = np.random.RandomState(0)
-    x = tf.placeholder(tf.float32, [None, 28, 28])
+    x = tf.placeholder(tf.float32, [None, *shape[1:]])
 
     def start(shape, dtype, partition_info=None):
         return (0.05 * rng.randn(*[int(size) for size in shape])).astype("float32")
 
     with tf.variable_scope("model", initializer=start):
         outputs, _ = tf.nn.dynamic_rnn(cell, x, dtype=tf.float32)
-    loss = _loss(tf, _dense(tf, rng, outputs[:, -1], 10), rng, 128)
-    return _step(tf, loss, {x: rng.rand(128, 28, 28).astype("float32")})
+    loss = _loss(tf, _dense(tf, rng, outputs[:, -1], 10), rng, shape[0])
+    return _step(tf, loss, {x: rng.rand(*shape).astype("float32")})
 
 
 def dynamic_rnn_lstm(tf):

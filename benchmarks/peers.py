@@ -4,7 +4,7 @@ import numpy as np
 from models import POWER_SCALES
 
 
-def _loss(model, parameters, x, y, concat, relu, conv, pool, log_softmax):
+def _loss(model, parameters, x, y, concat, relu, conv, pool, log_softmax, dropout=None, lstm=None):
     parameters = iter(parameters)
     for layer in model.layers:
         if layer == "line":
@@ -17,8 +17,12 @@ def _loss(model, parameters, x, y, concat, relu, conv, pool, log_softmax):
             x = conv(x, next(parameters)) + next(parameters)
         elif layer == "flat dense":
             x = x.reshape((x.shape[0], -1)) @ next(parameters)
+        elif layer == "flatten":
+            x = x.reshape((x.shape[0], -1))
+        elif layer == "lstm":
+            x = lstm(x, next(parameters), next(parameters))
         else:
-            x = relu(x) if layer == "relu" else pool(x)
+            x = {"relu": relu, "pool": pool, "dropout": dropout}[layer](x)
     if model.loss == "cross entropy":
         return -(y * log_softmax(x)).sum(1).mean()
     return ((x - y) ** 2).mean() * (1 if model.loss == "squares" else 0.5)
@@ -47,6 +51,7 @@ def _data(model):
 
 def jax_step(model):
     import jax
+    import jax.numpy as jnp
 
     def conv(x, w):
         return jax.lax.conv_general_dilated(x, w, (1, 1), "SAME", dimension_numbers=("NHWC", "HWIO", "NHWC"))
@@ -54,21 +59,28 @@ def jax_step(model):
     def pool(x):
         return jax.lax.reduce_window(x, -np.inf, jax.lax.max, (1, 2, 2, 1), (1, 2, 2, 1), "SAME")
 
+    def lstm(rows, kernel, bias):
+        def turn(state, row):
+            i, j, f, o = jnp.split(jnp.concatenate([row, state[1]], 1) @ kernel + bias, 4, 1)
+            c = state[0] * jax.nn.sigmoid(f + 1) + jax.nn.sigmoid(i) * jnp.tanh(j)
+            return (c, jnp.tanh(c) * jax.nn.sigmoid(o)), None
+
+        zeros = jnp.zeros((rows.shape[1], len(bias) // 4))
+        return jax.lax.scan(turn, (zeros, zeros), rows)[0][1]
+
     def train(state, x, y):
-        loss, grads = jax.value_and_grad(_loss, 1)(
-            model,
-            state[: len(model.parameters)],
-            x,
-            y,
-            jax.numpy.concatenate,
-            jax.nn.relu,
-            conv,
-            pool,
-            jax.nn.log_softmax,
-        )
+        keys = iter(jax.random.split(jax.random.key(state[-1].astype("int32")), len(model.layers)))
+
+        def dropout(x):
+            return jnp.where(jax.random.bernoulli(next(keys), model.keep, x.shape), x / model.keep, 0)
+
+        functions = jnp.concatenate, jax.nn.relu, conv, pool, jax.nn.log_softmax, dropout, lstm
+        loss, grads = jax.value_and_grad(_loss, 1)(model, state[: len(model.parameters)], x, y, *functions)
+        if not model.optimizer:  # jit drops the unused gradients
+            return loss, [*state[:-1], state[-1] + 1]
         return loss, _updated(model, state, grads)
 
-    compiled, state = jax.jit(train, donate_argnums=0), [jax.numpy.array(value) for value in _start(model)]
+    compiled, state = jax.jit(train, donate_argnums=0), [jnp.array(value) for value in _start(model)]
 
     def step():
         loss, state[:] = compiled(state, *_data(model))

@@ -1,10 +1,13 @@
 """Time minigraph beside TensorFlow 1.15.5, hand-written NumPy, and whichever other frameworks are installed.
 
-    python benchmarks/run.py --tf1 PYTHON_WITH_TF1 [--peers PYTHON] [WORKLOAD ...]
+    python benchmarks/run.py --tf1 PYTHON_WITH_TF1 [--peers PYTHON] [TABLE | WORKLOAD ...]
 
 The sides take turns, each in a process of its own, and must agree on the loss and, after ten steps, on the variables
 (without the TF1 API, on the parameters alone). It prints Markdown tables of minigraph's time and of how many times
 longer each other side takes, so above 1 means that minigraph is faster.
+
+The tables are workloads, course, course_sized and ways_in. JAX and PyTorch cannot draw TensorFlow's dropout masks, so
+they are checked with dropout off, and timed with their own.
 """
 
 import argparse
@@ -23,6 +26,10 @@ HERE = Path(__file__).resolve().parent
 PEERS = {"tf2": "tensorflow", "jax": "jax", "torch": "torch", "pytensor": "pytensor"}
 TITLES = {"tf1": "TF 1.15.5", "numpy": "NumPy by hand", "jax": "JAX", "torch": "PyTorch", "pytensor": "PyTensor"}
 TITLES["tf2"] = "TF 2"
+# Each file of workloads makes a table, with these sides beside minigraph and TensorFlow 1.15.5.
+TABLES = {"workloads": ["numpy", *PEERS], "course": ["tf2", "jax", "torch"], "course_sized": [], "ways_in": []}
+WITH_DROPOUT = {"deep_mnist_step", "deep_mnist_test_set", "wide_mlp_with_dropout"}
+OWN_MASKS = {"jax", "torch"}
 # A pinned OpenBLAS kernel would slow a current NumPy, and users have compiled bytecode.
 ENV = {k: v for k, v in os.environ.items() if not k.startswith(("OPENBLAS_", "PYTHONDONTWRITEBYTECODE"))}
 
@@ -33,12 +40,20 @@ def workloads_in(file):
     return [function.name for function in functions if not function.name.startswith("_")]
 
 
-def timed(python, *arguments):
+def timed(python, *arguments, env=ENV, typed="", status=0):
     start = time.perf_counter()
-    done = subprocess.run([python, *arguments], env=ENV, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(f"{' '.join(arguments)} failed:\n{done.stderr}")
+    done = subprocess.run([python, *arguments], env=env, input=typed, capture_output=True, text=True)
+    if done.returncode != status:
+        sys.exit(f"{' '.join(arguments)} ended with status {done.returncode}:\n{done.stdout}{done.stderr}")
     return done.stdout, time.perf_counter() - start
+
+
+def shown(seconds):
+    return f"{seconds * 1e6:.1f} µs" if seconds < 1e-3 else f"{seconds * 1e3:.2f} ms"
+
+
+def same_numbers(side, name):
+    return not (side in OWN_MASKS and name in WITH_DROPOUT)
 
 
 def one_turn(side, python, names):
@@ -57,7 +72,10 @@ def check_variables(sides, names):
     reference, faults = "tf1" if "tf1" in sides else "minigraph", []
     with tempfile.TemporaryDirectory() as folder:
         for side in sorted(sides, key=lambda side: side != reference):
-            output = timed(sides[side], str(HERE / "variables.py"), side, folder, *names)[0]
+            checks = [name for name in names if same_numbers(side, name)]
+            if side in OWN_MASKS or (side == reference and OWN_MASKS & sides.keys()):
+                checks += [f"{name} without dropout" for name in names if name in WITH_DROPOUT]
+            output = timed(sides[side], str(HERE / "variables.py"), side, folder, *checks)[0]
             for name, variables in json.loads(output.splitlines()[-1]).items():
                 if variables:
                     faults.append(f"{name}: {side} and {reference} differ after ten steps in {', '.join(variables)}")
@@ -76,12 +94,11 @@ def compare(sides, names, rounds):
         best = {side: min(turn[side][name][1] for turn in turns) for side in sides if name in turns[0][side]}
         for side in best:
             ours, theirs = turns[0]["minigraph"][name][0], turns[0][side][name][0]
-            if not math.isclose(ours, theirs, rel_tol=2e-3):
+            if same_numbers(side, name) and not math.isclose(ours, theirs, rel_tol=2e-3):
                 sys.exit(f"{name}: the loss is {ours} on minigraph but {theirs} on {TITLES[side]}")
         seconds = best["minigraph"]
         cells = [f"{best[side] / seconds:.2f}x" if side in best else "" for side in others]
-        shown = f"{seconds * 1e6:.1f} µs" if seconds < 1e-3 else f"{seconds * 1e3:.2f} ms"
-        print(f"| {name} | {shown} | " + " | ".join(cells) + " |")
+        print(f"| {name} | {shown(seconds)} | " + " | ".join(cells) + " |")
         ratios += [best["tf1"] / seconds] if "tf1" in best else []
     if "whole_process" in names:
         print("| whole_process, peak memory | " + " | ".join(f"{turns[-1][s]['memory']:.0f} MiB" for s in sides) + " |")
@@ -90,29 +107,29 @@ def compare(sides, names, rounds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("names", nargs="*", help="workloads to run (default: all)")
+    parser.add_argument("names", nargs="*", help="tables or workloads to run (default: all)")
     parser.add_argument("--tf1", metavar="PYTHON", help="a Python 3.7 with TensorFlow 1.15.5")
     parser.add_argument("--peers", metavar="PYTHON", default=sys.executable, help="a Python with other frameworks")
     parser.add_argument("--rounds", type=int, default=3, help="each time is the best of this many (default: 3)")
     args = parser.parse_args()
     sys.stdout.reconfigure(encoding="utf-8")
 
-    main_names, more_names = [*workloads_in("workloads.py"), "whole_process"], workloads_in("ways_in.py")
-    if unknown := set(args.names) - {*main_names, *more_names}:
-        parser.error(f"no such workload: {', '.join(unknown)}")
+    rows = {table: workloads_in(f"{table}.py") for table in TABLES}
+    rows["workloads"].append("whole_process")
+    if unknown := set(args.names).difference(rows, *rows.values()):
+        parser.error(f"no such table or workload: {', '.join(unknown)}")
     pair = {"minigraph": sys.executable} | ({"tf1": args.tf1} if args.tf1 else {})
     if not args.tf1:
         print("Without --tf1, the variables are not checked against TensorFlow 1.15.5.")
     find = "import importlib.util, sys; print(*[name for name in sys.argv[1:] if importlib.util.find_spec(name)])"
     installed = timed(args.peers, "-c", find, *PEERS.values())[0].split()
-    everyone = pair | {"numpy": sys.executable} | {side: args.peers for side in PEERS if PEERS[side] in installed}
+    others = {"numpy": sys.executable} | {side: args.peers for side in PEERS if PEERS[side] in installed}
 
-    if names := [name for name in main_names if name in (args.names or main_names)]:
-        compare(everyone, names, args.rounds)
-    if (names := [name for name in more_names if name in (args.names or more_names)]) and (
-        ratios := compare(pair, names, args.rounds)
-    ):
-        print(f"\nGeometric mean against TF 1.15.5: {statistics.geometric_mean(ratios):.2f}x")
+    for table, beside in TABLES.items():
+        if names := [name for name in rows[table] if not args.names or {table, name} & set(args.names)]:
+            ratios = compare(pair | {side: others[side] for side in beside if side in others}, names, args.rounds)
+            if ratios and table != "workloads":
+                print(f"\nGeometric mean against TF 1.15.5: {statistics.geometric_mean(ratios):.2f}x")
     if not args.names:
         turns = [
             [timed(sys.executable, "-c", f"import {name}")[1] for name in ("minigraph", "numpy")] for _ in range(20)

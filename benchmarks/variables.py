@@ -1,6 +1,7 @@
 """Check that the sides do the same work: an equal loss can hide a skipped update. run.py starts this for each side.
 
 The first side to come, the reference, saves its variables after ten steps. Later sides print which of theirs differ.
+The third loss is compared too, and a name that ends in " without dropout" runs with dropout off.
 """
 
 import json
@@ -37,24 +38,24 @@ def differing(values, reference):
 
 def check(side, name, file):
     workloads.latest_session = None
-    context, make_step = prepared(side, name)
+    name, without_dropout, _ = name.partition(" without dropout")
+    context, make_step = prepared(side, name, **({"keep": 1.0} if without_dropout else {}))
     with context:
         step = make_step()
         if not step:
             return []
         start = graph_variables()
-        for _ in range(10):
-            step()
+        loss = [float(step()) for _ in range(10)][2]
         end = graph_variables()
     if not file.exists():
         reference = {key: (value, allowed_distance(start.get(key, 0), value)) for key, value in end.items()}
-        file.write_bytes(pickle.dumps(reference))
+        file.write_bytes(pickle.dumps((reference, loss)))
         return []
-    reference = pickle.loads(file.read_bytes())
+    reference, expected_loss = pickle.loads(file.read_bytes())
     if side not in TF1_API:  # only the parameters match up: they are the graph's first variables, in order
         end = dict(zip(reference, step.parameters()))
         reference = {key: reference[key] for key in end}
-    return differing(end, reference)
+    return differing({**end, "the loss": loss}, {**reference, "the loss": (expected_loss, 2e-3 * abs(expected_loss))})
 
 
 def main(side, folder, *names):

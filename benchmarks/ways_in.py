@@ -7,6 +7,7 @@ import struct
 import tempfile
 
 import numpy as np
+from course_sized import _recurrent
 from workloads import _classifier_step, _started, _weights
 
 _SCRATCH = tempfile.TemporaryDirectory()
@@ -100,6 +101,10 @@ def rnn_while_loop(tf):
         return tf.while_loop(lambda t, h: t < 28, lambda t, h: (t + 1, cell(t, h)), [0, state])[1]
 
     return _rnn_step(tf, unroll)
+
+
+def tiny_dynamic_rnn(tf):
+    return _recurrent(tf, tf.nn.rnn_cell.BasicRNNCell(8), (4, 10, 3))
 
 
 def _embedding_step(tf, rows, optimizer):
@@ -218,6 +223,91 @@ def next_batch(tf):
     home = "minigraph.compat.mnist" if tf.__name__ == "minigraph" else "tensorflow.examples.tutorials.mnist.input_data"
     data = importlib.import_module(home).read_data_sets(_SCRATCH.name, one_hot=True, validation_size=0, seed=0).train
     return lambda: [data.next_batch(100) for _ in range(80)][-1][0].mean()  # one epoch
+
+
+def _table():
+    return np.random.RandomState(0).rand(1000, 5).astype("float32")
+
+
+def _csv_file():
+    path = os.path.join(_SCRATCH.name, "table.csv")
+    np.savetxt(path, _table(), "%.6f", ",", header="a,b,c,d,y", comments="")
+    return path
+
+
+def _parsed(tf, line):
+    *features, target = tf.decode_csv(line, [[0.0]] * 5)
+    return tf.stack(features), target
+
+
+def _epoch_of(tf, features, targets):
+    """A function that trains on the batches until they run out, and returns the last loss."""
+    predictions = _mlp(tf, np.random.RandomState(0), features, [4, 8, 1], tf.tanh)
+    loss = tf.reduce_mean(tf.square(predictions[:, 0] - targets))
+    train = tf.train.GradientDescentOptimizer(0.1).minimize(loss)
+
+    def epoch(sess):
+        try:
+            while True:
+                last = sess.run([loss, train])[0]
+        except tf.errors.OutOfRangeError:
+            return last
+
+    return epoch
+
+
+def _dataset_epoch(tf, rows):
+    iterator = rows.shuffle(1000, seed=1, reshuffle_each_iteration=False).batch(20).make_initializable_iterator()
+    epoch, sess = _epoch_of(tf, *iterator.get_next()), _started(tf)
+
+    def step():
+        sess.run(iterator.initializer)
+        return epoch(sess)
+
+    return step
+
+
+def dataset_epoch_from_arrays(tf):
+    rows = tf.data.Dataset.from_tensor_slices((_table()[:, :4], _table()[:, 4]))
+    return _dataset_epoch(tf, rows.map(lambda features, target: (features * 2 - 1, target)))
+
+
+def dataset_epoch_from_csv(tf):
+    return _dataset_epoch(tf, tf.data.TextLineDataset(_csv_file()).skip(1).map(lambda line: _parsed(tf, line)))
+
+
+def queue_epoch_from_csv(tf):
+    """A closed queue stays closed, so each epoch has a session of its own."""
+    files = tf.train.string_input_producer([_csv_file()], num_epochs=1, shuffle=False)
+    _, line = tf.TextLineReader(skip_header_lines=1).read(files)
+    epoch = _epoch_of(tf, *tf.train.batch(_parsed(tf, line), 20))
+    initializers = tf.global_variables_initializer(), tf.local_variables_initializer()
+
+    def step():
+        with tf.Session() as sess:
+            sess.run(initializers)
+            coordinator = tf.train.Coordinator()
+            threads = tf.train.start_queue_runners(sess, coordinator)
+            loss = epoch(sess)
+            coordinator.request_stop()
+            coordinator.join(threads)
+        return loss
+
+    return step
+
+
+def import_a_frozen_graph_and_run_once(tf):
+    rng, x = np.random.RandomState(0), tf.placeholder(tf.float32, [None, 784], name="x")
+    tf.nn.softmax(_mlp(tf, rng, x, [784, 256, 256, 10], tf.nn.relu), name="y")
+    frozen = tf.graph_util.convert_variables_to_constants(_started(tf), x.graph.as_graph_def(), ["y"])
+    data, image = frozen.SerializeToString(), rng.rand(1, 784)
+
+    def step():
+        with tf.Graph().as_default(), tf.Session() as sess:
+            tf.import_graph_def(tf.GraphDef.FromString(data), name="")
+            return sess.run("y:0", {"x:0": image}).max()
+
+    return step
 
 
 def trace_a_backward_pass(tf):

@@ -8,17 +8,21 @@ import time
 from contextlib import nullcontext
 
 TF1_API = {"minigraph": "minigraph", "tf1": "tensorflow", "tf2": "tensorflow.compat.v1"}
+FILES = "workloads", "course", "course_sized", "ways_in"
 
 
-def prepared(side, name):
+def prepared(side, name, **options):
     """A context to work in, and a function that returns the step (or None, if this side lacks the workload)."""
     if side in TF1_API:
-        tf, workloads = importlib.import_module(TF1_API[side]), importlib.import_module("workloads")
-        build = getattr(workloads, name, None) or getattr(importlib.import_module("ways_in"), name)
-        return tf.Graph().as_default(), lambda: build(tf)
+        tf = importlib.import_module(TF1_API[side])
+        build = next(getattr(file, name) for file in map(importlib.import_module, FILES) if hasattr(file, name))
+        return tf.Graph().as_default(), lambda: build(tf, **options)
     model = getattr(importlib.import_module("models"), name, None)
-    make_step = getattr(importlib.import_module("by_hand" if side == "numpy" else "peers"), side + "_step")
-    return nullcontext(), lambda: model and make_step(model())
+    home = "by_hand" if side == "numpy" else "peers"
+    if side == "torch" and hasattr(importlib.import_module("course"), name):
+        home = "torch_modules"
+    make_step = getattr(importlib.import_module(home), side + "_step")
+    return nullcontext(), lambda: model and make_step(model(**options))
 
 
 def measure(step, seconds=0.4):
@@ -32,18 +36,20 @@ def measure(step, seconds=0.4):
     return loss, statistics.median(times)
 
 
-def whole_lesson(side):
-    """The final loss, and the most memory used in MiB. run.py times the process from outside."""
+def peak_mebibytes():
     import resource
 
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def whole_lesson(side):
+    """The final loss, and the most memory used in MiB. run.py times the process from outside."""
     context, make_step = prepared(side, "polynomial_100_points")
     with context:
         step = make_step()
         for _ in range(8000):
             loss = step()
-    return float(loss), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-        2**20 if sys.platform == "darwin" else 2**10
-    )
+    return float(loss), peak_mebibytes()
 
 
 def main(side, *names):
