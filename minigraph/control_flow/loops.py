@@ -76,6 +76,7 @@ def sweep(*inputs: Any, body: Any, count: int, sequences: int, rows: Sequence[Sp
     if reverse:
         for history in histories:
             history.reverse()
+    state = tuple(getattr(value, "settled", value) for value in state)  # another thread may still be adding to a sum
     return [*state, *map(stacked_rows, histories, rows), *histories[len(rows) :]]
 
 
@@ -173,6 +174,13 @@ def _to_carry(grad: Gradient | None, x: Tensor, last: Gradient | None) -> list[T
         return [grad.as_tensor()]
     sparse = as_sparse(grad)
     return [sparse.values, cast(sparse.indices, last.indices.dtype)]
+
+
+def is_running_sum(tensor: Tensor) -> bool:
+    """Is it the parameter in which a loop's gradient sums a captured tensor's parts?"""
+    block = tensor.op.block
+    is_parameter = bool(block and block.forward and tensor in block.parameters)
+    return is_parameter and tensor.op.name.rpartition("/")[2].startswith("d_total")
 
 
 def loop_gradient(op: Operation, *grads: Any) -> list[Gradient | None]:

@@ -28,7 +28,7 @@ def keep_freed_memory() -> None:
     np.empty(31 * 2**20, np.uint8)
 
 
-def reuse_buffers(plan: FastPlan) -> None:
+def reuse_buffers(plan: FastPlan, keep_copies: bool = False) -> None:
     final_user = _final_users(plan)
     needless_copies, transposed = set(), set[Spec]()
     for step in plan.steps:
@@ -38,9 +38,11 @@ def reuse_buffers(plan: FastPlan) -> None:
             continue
         # A result of rank 0 is a NumPy scalar, which cannot be written to.
         dead = [value for value in step.inputs if final_user.get(value) is step and value.dims]
-        if dead and step.definition in (COPY, EXPORT) and dead[0].dtype is not string:  # see `export`
+        if (
+            dead and not keep_copies and step.definition in (COPY, EXPORT) and dead[0].dtype is not string
+        ):  # see `export`
             needless_copies.add(step)
-        elif _takes_out(step) and (out := next((value for value in dead if _could_hold_result(value, step)), None)):
+        elif takes_out(step) and (out := next((value for value in dead if _could_hold_result(value, step)), None)):
             plan.out[step] = out
     bypass(plan, lambda step: step.inputs[0] if step in needless_copies else None)
 
@@ -66,7 +68,7 @@ def _final_users(plan: Plan) -> dict[Spec, Step | None]:
     return final
 
 
-def _takes_out(step: Step) -> bool:
+def takes_out(step: Step) -> bool:
     """A kernel that has been wrapped, as for strings or a user's op, does not."""
     return isinstance(step.kernel, np.ufunc) or (
         traits_of(step.definition).takes_out and step.kernel is step.definition.kernel

@@ -2,7 +2,7 @@
 
 from minigraph.core.graph.dims import Dims
 from minigraph.core.run.plan import Plan
-from minigraph.fast import buffers, rows, simplify
+from minigraph.fast import bands, buffers, products, rows, simplify
 from minigraph.fast.specialise import FastPlan, specialise
 
 PASSES = (
@@ -12,6 +12,10 @@ PASSES = (
     simplify.use_scalar_math,
     simplify.drop_unused,
     rows.scatter_in_place,
+    products.skip_unused_columns,
+    products.add_products_later,
+    products.choose_products,
+    bands.run_in_bands,
     buffers.reuse_buffers,
 )
 

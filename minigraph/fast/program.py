@@ -7,7 +7,9 @@ from typing import Any
 from minigraph.core.graph.dims import Dims, count
 from minigraph.core.run.plan import Plan, walk
 from minigraph.fast.emit import emit
+from minigraph.fast.products import may_wake_blas, with_shared_products
 from minigraph.fast.user_ops import with_checks
+from minigraph.ops.helpers.threads import one_blas_thread
 
 Shapes = tuple[Dims, ...]
 Form = Callable[..., list[Any]]
@@ -21,7 +23,7 @@ class Program:
 
     def __init__(self, plan: Plan, check: Callable[[Shapes], None] | None = None) -> None:
         self.plan = plan
-        self.checked_plan = with_checks(plan)  # on the kernels of users' own ops
+        self.checked_plan = with_shared_products(with_checks(plan))  # on the kernels of users' own ops
         self.check = check  # raises if the arguments' shapes are wrong
         self.runs = 0
         self.forms: dict[Shapes | None, Form] = {}
@@ -41,5 +43,11 @@ class Program:
         if key not in self.forms:
             from minigraph.fast.passes import speed_up  # scripts that run nothing twice never load it
 
-            self.forms[key] = emit(speed_up(self.checked_plan, key))
+            fast = speed_up(self.checked_plan, key)
+            self.forms[key] = partial(_with_one_blas_thread, emit(fast)) if may_wake_blas(fast) else emit(fast)
         return self.forms[key]
+
+
+def _with_one_blas_thread(form: Form, *arguments: Any) -> list[Any]:
+    with one_blas_thread:
+        return form(*arguments)

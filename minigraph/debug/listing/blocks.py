@@ -162,7 +162,7 @@ def _translate_loop(opener: OpDef, turn: Callable[..., Any], out: Translation, s
 
 def _is_sum(value: Value) -> bool:
     """Is this loop variable a gradient that is summed over the turns?"""
-    return value.tensor is not None and value.tensor.op.name.rpartition("/")[2].startswith("d_total")
+    return value.tensor is not None and loops.is_running_sum(value.tensor)
 
 
 def _add_at_once(out: Translation, total: Value, new: Value) -> bool:

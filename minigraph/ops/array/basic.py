@@ -96,7 +96,7 @@ CAST = OpDef(
     _cast_shape,
     cast_gradient,
     formula="cast({0})",
-    traits=Traits(fresh=True, takes_sparse=True, noun="converted", formula_for=_cast_formula),
+    traits=Traits(fresh=True, by_rows=(0,), takes_sparse=True, noun="converted", formula_for=_cast_formula),
 )
 
 

@@ -19,7 +19,7 @@ from minigraph.core.ops.rules import require
 from minigraph.core.ops.state import Cell, VariableOpDef, Write, build_write, reference
 from minigraph.ops.array.slicing import decoded_index
 from minigraph.ops.helpers.traits import FRESH, IN_PLACE, Traits
-from minigraph.ops.indexing.gathering import adding_rows, check_indices
+from minigraph.ops.indexing.gathering import add_rows, adding_rows, check_indices
 
 
 @dataclass
@@ -80,7 +80,10 @@ def changing_rows(how: np.ufunc | None, table: Array, indices: Array, rows: Arra
 def _scatter(how: np.ufunc | None, old: Array, indices: Array, rows: Array, out: Array | None) -> Array:
     check_rows(old, indices, rows)
     table = old if old.flags.c_contiguous and old is out else old.copy()
-    changing_rows(how, table, indices, rows)()
+    if how and rows.ndim:
+        add_rows(table, indices, rows, how)
+    else:
+        changing_rows(how, table, indices, rows)()
     return table
 
 

@@ -13,6 +13,7 @@ from minigraph.core.graph.opdef import OpDef
 class Traits:
     fresh: bool = False  # its results are new arrays, and it keeps no input; true of all ufuncs anyway
     takes_out: bool = False  # the kernel may be given a dead input as `out`, to write its result over
+    by_rows: tuple[int, ...] = ()  # a row of the result needs only the same row of these inputs, and all of the others
     passes_on: bool = False  # its result is its first input
     takes_sparse: bool = False  # the gradient rule gets an IndexedSlices as it is, not made dense
     own_form: bool = False  # TensorFlow's op of this type has other inputs or attributes, so it cannot import ours

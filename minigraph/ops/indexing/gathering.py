@@ -40,8 +40,14 @@ def adding_rows(target: Array, indices: Array, rows: Array, how: np.ufunc = np.a
     return partial(how.at, target.reshape(-1), places.reshape(-1), rows.reshape(-1))
 
 
-def add_rows(target: Array, indices: Array, rows: Array) -> None:
-    adding_rows(target, indices, rows)()
+def add_rows(target: Array, indices: Array, rows: Array, how: np.ufunc = np.add) -> None:
+    """Long rows are added whole, which is faster still, except where an index comes a second time."""
+    if rows.size >= 2**15 and rows.size >= 16 * indices.size:
+        indices, rows = indices.reshape(-1) % len(target), rows.reshape(indices.size, *target.shape[1:])
+        distinct, first = np.unique(indices, return_index=True)
+        target[distinct] = how(target.take(distinct, 0), rows.take(first, 0))
+        indices, rows = np.delete(indices, first), np.delete(rows, first, 0)
+    adding_rows(target, indices, rows, how)()
 
 
 def taken(params: Array, indices: Array, axis: Array) -> Array:

@@ -188,7 +188,7 @@ BIAS_ADD = OpDef(
     bias_add_gradient,
     {"value": NUMBER, "bias": NUMBER},
     "{0} + {1}",
-    traits=Traits(fresh=True, takes_out=True, takes_sparse=True, noun="total"),
+    traits=Traits(fresh=True, takes_out=True, by_rows=(0,), takes_sparse=True, noun="total"),
 )
 
 

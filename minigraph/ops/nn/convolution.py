@@ -22,7 +22,9 @@ from minigraph.core.ops.shapes import shape
 from minigraph.ops.array.shaping import expand_dims, squeeze
 from minigraph.ops.helpers.rules import either_spelling
 from minigraph.ops.helpers.summing import add_up
-from minigraph.ops.helpers.traits import FRESH
+from minigraph.ops.helpers.threads import share
+from minigraph.ops.helpers.tiles import multiply_into
+from minigraph.ops.helpers.traits import FRESH, Traits
 from minigraph.ops.nn.windows import (
     IMAGES,
     Ints,
@@ -78,20 +80,27 @@ def _strips(x: Array, down: Slide, left: int, columns: int) -> Array:
     return strips
 
 
-def patches(x: Array, down: Slide, across: Slide) -> Iterator[tuple[slice, Array]]:
-    """Each piece of the batch with its windows, as (strip, output column, filter column, filter row and channel).
+def _columns(across: Slide) -> int:
+    return (across.windows - 1) * across.stride + (across.taps - 1) * across.dilation + 1
+
+
+def _pieces(x: Array, down: Slide, across: Slide, filters: int) -> list[slice]:
+    """By the size of an image's strips, or of its output."""
+    widest = max(_columns(across) * down.taps * x.shape[3], across.windows * filters)
+    return pieces(len(x), down.windows * widest * x.itemsize)
+
+
+def patches(x: Array, down: Slide, across: Slide) -> Array:
+    """The windows of some images, as (strip, output column, filter column, filter row and channel).
 
     Copying out every window would repeat a pixel once for each tap. We copy only the strip that a row of windows
     covers, column after column. In it each window is one run of memory, which its neighbours overlap.
     """
-    columns = (across.windows - 1) * across.stride + (across.taps - 1) * across.dilation + 1
-    per_column = down.taps * x.shape[3]
+    columns, per_column = _columns(across), down.taps * x.shape[3]
     column_bytes = per_column * x.itemsize
     steps = (columns * column_bytes, across.stride * column_bytes, across.dilation * column_bytes, x.itemsize)
-    for piece in pieces(len(x), down.windows * columns * column_bytes):
-        strips = _strips(x[piece], down, across.before, columns)
-        sizes = (len(strips) * down.windows, across.windows, across.taps, per_column)
-        yield piece, np.ndarray(sizes, x.dtype, strips, strides=steps)
+    sizes = (len(x) * down.windows, across.windows, across.taps, per_column)
+    return np.ndarray(sizes, x.dtype, _strips(x, down, across.before, columns), strides=steps)
 
 
 def _matrices(windows: Array, y: Array) -> tuple[Array, Array]:
@@ -112,9 +121,12 @@ def _correlate(x: Array, w: Array, down: Slide, across: Slide) -> Array:
         return np.zeros(sizes, x.dtype)
     y = np.empty(sizes, x.dtype)
     weights = np.ascontiguousarray(w.swapaxes(0, 1)).reshape(-1, w.shape[3])  # column after column, like a window
-    for piece, windows in patches(x, down, across):
-        inputs, outputs = _matrices(windows, y[piece])
-        np.matmul(inputs, weights, outputs)
+
+    def multiply(piece: slice) -> None:
+        inputs, outputs = _matrices(patches(x[piece], down, across), y[piece])
+        multiply_into(inputs, weights, outputs)
+
+    share(multiply, _pieces(x, down, across, w.shape[3]))
     return y
 
 
@@ -127,11 +139,17 @@ def convolve_to_filter(x: Array, filter_sizes: Array, grad: Array, **attrs: Any)
     sizes = tuple(filter_sizes.tolist())
     _check(x.shape, sizes, grad.shape, **attrs)
     result = np.zeros(sizes, x.dtype)
-    if result.size and grad.size:
-        by_columns = result.swapaxes(0, 1)
-        for piece, windows in patches(x, *_slides(x.shape, sizes, **attrs)):
-            inputs, outputs = _matrices(windows, np.ascontiguousarray(grad[piece]))
-            by_columns += add_up(inputs.mT @ outputs, (0,)).reshape(by_columns.shape)
+    by_columns, slides = result.swapaxes(0, 1), _slides(x.shape, sizes, **attrs)
+
+    def part(piece: slice) -> Array:
+        inputs, outputs = _matrices(patches(x[piece], *slides), np.ascontiguousarray(grad[piece]))
+        parts = np.empty((len(inputs), inputs.shape[2], sizes[3]), x.dtype)
+        return add_up(multiply_into(inputs.mT, outputs, parts), (0,)).reshape(by_columns.shape)
+
+    every = _pieces(x, slides[0], slides[1], sizes[3]) if result.size and grad.size else []
+    for first in range(0, len(every), 64):  # so that few parts are held at once
+        for each in share(part, every[first : first + 64]):
+            by_columns += each
     return result
 
 
@@ -198,7 +216,7 @@ CONV2D = OpDef(
     conv2d_gradient,
     {"input": FLOAT, "filter": FLOAT},
     "conv2d({0}, {1})",
-    traits=FRESH,
+    traits=Traits(fresh=True, by_rows=(0,)),
 )
 TO_INPUT = OpDef(
     "Conv2DBackpropInput",
@@ -207,7 +225,7 @@ TO_INPUT = OpDef(
     to_input_gradient,
     {"input_sizes": INDEX, "filter": FLOAT, "out_backprop": FLOAT},
     "conv2d_transpose({2}, {1})",
-    traits=FRESH,
+    traits=Traits(fresh=True, by_rows=(2,)),
 )
 TO_FILTER = OpDef(
     "Conv2DBackpropFilter",

@@ -16,7 +16,7 @@ from minigraph.core.graph.scopes import name_scope
 from minigraph.core.ops.rules import Gradients, require
 from minigraph.ops.array.creation import zeros_like
 from minigraph.ops.helpers.rules import either_spelling
-from minigraph.ops.helpers.traits import FRESH
+from minigraph.ops.helpers.traits import FRESH, Traits
 from minigraph.ops.nn.windows import (
     IMAGES,
     Ints,
@@ -32,6 +32,8 @@ from minigraph.ops.nn.windows import (
 )
 
 Index: TypeAlias = tuple[slice, ...]
+
+_BY_IMAGE = Traits(fresh=True, by_rows=(0,))
 
 # Windows
 
@@ -51,9 +53,14 @@ def _slides(x: Array, ksize: Ints, strides: Ints, padding: str) -> list[tuple[in
 def _combine(how: np.ufunc, start: float, x: Array, **attrs: Any) -> Array:
     """Reduce each window, one axis at a time: height + width steps, not height × width."""
     for axis, s in _slides(x, **attrs):
-        y = np.full((*x.shape[:axis], s.windows, *x.shape[axis + 1 :]), start, x.dtype)
-        results, values = y.swapaxes(0, axis), x.swapaxes(0, axis)
-        for _, windows, pixels in taps_along(s):
+        y = np.empty((*x.shape[:axis], s.windows, *x.shape[axis + 1 :]), x.dtype)
+        results, values, taps = y.swapaxes(0, axis), x.swapaxes(0, axis), taps_along(s)
+        if len(taps) > 1 and taps[0][1] == taps[1][1] == slice(0, s.windows):  # neither is ever on the padding
+            how(values[taps[0][2]], values[taps[1][2]], out=results)
+            taps = taps[2:]
+        else:
+            y.fill(start)
+        for _, windows, pixels in taps:
             how(results[windows], values[pixels], out=results[windows])
         x = y
     return x
@@ -66,17 +73,24 @@ def window_maxima(x: Array, **attrs: Any) -> Array:
     return _combine(np.maximum, -np.inf if x.dtype.kind == "f" else np.iinfo(x.dtype).min, x, **attrs)
 
 
-def _winners(x: Array, y: Array, **attrs: Any) -> Iterator[tuple[Index, Index, Array]]:
-    """For each tap in reading order: its windows, its pixels, and a mask of where it is the window's first maximum."""
-    axes = [taps_along(s) for _, s in _slides(x, **attrs)]
-    undecided = np.ones(y.shape, bool)
-    for piece in pieces(len(x), x[:1].nbytes):
-        for tap in itertools.product(*axes):
-            _, windows, pixels = ((piece, *index) for index in zip(*tap))
-            wins = x[pixels] == y[windows]
-            wins &= undecided[windows]
-            undecided[windows] ^= wins
-            yield windows, pixels, wins
+def _winners(x: Array, y: Array, **attrs: Any) -> Iterator[tuple[slice, list[tuple[Index, Index]], Array]]:
+    """For each piece of the batch: each tap's windows and pixels, in reading order, and where it is the first maximum.
+
+    The taps are first copied side by side, because NumPy is several times faster on arrays with no gaps.
+    """
+    every = itertools.product(*[taps_along(s) for _, s in _slides(x, **attrs)])
+    taps = [tuple((slice(None), *index) for index in list(zip(*tap))[1:]) for tap in every]
+    for piece in pieces(len(x), 4 * len(taps) * y[:1].nbytes):
+        values = np.empty((len(taps), *y[piece].shape), x.dtype)
+        for (windows, pixels), side in zip(taps, values):
+            if side[windows].shape != side.shape:
+                side.fill(np.nan)  # the padding never wins
+            copy_pixels(side[windows], x[piece][pixels])
+        wins = values == y[piece]
+        decided = wins[:1].any(0)
+        for mask in wins[1:]:
+            decided |= np.greater(mask, decided, mask)
+        yield piece, taps, wins  # type: ignore[misc]
 
 
 def _masked(values: Array, mask: Array) -> Array:
@@ -88,19 +102,22 @@ def to_winners(x: Array, y: Array, grad: Array, **attrs: Any) -> Array:
     require(grad.shape == y.shape)
     overlap = any(s.taps > s.stride for _, s in _slides(x, **attrs))
     result = np.zeros(x.shape, x.dtype)
-    for windows, pixels, wins in _winners(x, y, **attrs):
-        won = _masked(grad[windows], wins)
-        if overlap:  # a pixel can win several windows
-            won += result[pixels]
-        copy_pixels(result[pixels], won)
+    for piece, taps, wins in _winners(x, y, **attrs):
+        for (windows, pixels), won in zip(taps, _masked(grad[piece], wins)):
+            target = result[piece][pixels]
+            if overlap:  # a pixel can win several windows
+                target += won[windows]
+            else:
+                copy_pixels(target, won[windows])
     return result
 
 
 def from_winners(x: Array, y: Array, grad: Array, **attrs: Any) -> Array:
     require(grad.shape == x.shape)
     result = np.zeros(y.shape, x.dtype)
-    for windows, pixels, wins in _winners(x, y, **attrs):
-        result[windows] += _masked(grad[pixels], wins)
+    for piece, taps, wins in _winners(x, y, **attrs):
+        for (windows, pixels), mask in zip(taps, wins):
+            result[piece][windows] += _masked(grad[piece][pixels], mask[windows])
     return result
 
 
@@ -117,7 +134,7 @@ def winners_gradient(op: Operation, grad: Tensor) -> Gradients:
 
 _ROUTED = {"orig_input": FLOAT, "orig_output": FLOAT, "grad": FLOAT}
 MAX_POOL = OpDef(
-    "MaxPool", window_maxima, _pool_shape, max_pool_gradient, {"input": NUMBER}, "max_pool({0})", traits=FRESH
+    "MaxPool", window_maxima, _pool_shape, max_pool_gradient, {"input": NUMBER}, "max_pool({0})", traits=_BY_IMAGE
 )
 TO_WINNERS = OpDef(
     "MaxPoolGrad",
@@ -125,7 +142,7 @@ TO_WINNERS = OpDef(
     gradient=winners_gradient,
     inputs=_ROUTED,
     formula="{2} to the maxima of {0}",
-    traits=FRESH,
+    traits=Traits(fresh=True, by_rows=(0, 1, 2)),
 )
 FROM_WINNERS = OpDef(
     "MaxPoolGradGrad", from_winners, _pool_shape, winners_gradient, _ROUTED, "{2} at the maxima of {0}", traits=FRESH
@@ -168,7 +185,7 @@ def share_out_gradient(op: Operation, grad: Tensor) -> Gradients:
 
 
 AVG_POOL = OpDef(
-    "AvgPool", window_means, _pool_shape, avg_pool_gradient, {"value": FLOAT}, "avg_pool({0})", traits=FRESH
+    "AvgPool", window_means, _pool_shape, avg_pool_gradient, {"value": FLOAT}, "avg_pool({0})", traits=_BY_IMAGE
 )
 SHARE_OUT = OpDef(
     "AvgPoolGrad",
@@ -177,7 +194,7 @@ SHARE_OUT = OpDef(
     inputs={"orig_input": FLOAT, "grad": FLOAT},
     formula="{1} shared over each window",
     shape_only=(0,),
-    traits=FRESH,
+    traits=Traits(fresh=True, by_rows=(0, 1)),
 )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from minigraph.core.graph.dims import Size
 from minigraph.core.graph.opdef import Array
 from minigraph.core.ops.rules import require
+from minigraph.ops.helpers.threads import even_runs, thread_count
 
 Ints: TypeAlias = tuple[int, ...]
 Padding: TypeAlias = str | Ints  # "SAME", "VALID", or the amounts before and after each of the four axes
@@ -66,12 +67,15 @@ def taps_along(s: Slide) -> list[tuple[int, slice, slice]]:
 # For kernels
 
 _PIECE_BYTES = 2**22
+_SHARED_BYTES = 2**18  # less is not worth waking a thread for
 
 
 def pieces(batch: int, bytes_each: int) -> list[slice]:
     """The batch in even runs of images, so that working arrays stay in the processor's cache however big it is."""
-    count = min(math.ceil(batch * bytes_each / _PIECE_BYTES), batch)
-    return [slice(batch * i // count, batch * (i + 1) // count) for i in range(count)]
+    if batch * bytes_each < _SHARED_BYTES:
+        return [slice(0, batch)]
+    threads = thread_count()
+    return even_runs(batch, math.ceil(batch * bytes_each / _PIECE_BYTES / threads) * threads)
 
 
 def copy_pixels(target: Array, source: Array) -> None:

@@ -1,0 +1,157 @@
+"""Large matrix products: cut among threads or, in a loop's gradient, left to another thread."""
+
+import threading
+from collections import Counter, deque
+from contextlib import suppress
+from dataclasses import replace
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from minigraph.control_flow.loops import is_running_sum
+from minigraph.control_flow.plans import plans_of
+from minigraph.core.graph import dims
+from minigraph.core.graph.opdef import Array, Spec
+from minigraph.core.ops.arithmetic import add_v2
+from minigraph.core.ops.matmul import MATMUL, matrix_product
+from minigraph.core.run.plan import Plan, Step
+from minigraph.core.run.transfers import Transfer
+from minigraph.ops.array.joining import SPLIT_LIKE
+from minigraph.ops.helpers.tiles import SMALL, multiply_into
+from minigraph.ops.helpers.threads import even_runs, in_background, one_blas_thread, share, thread_count
+
+# In multiplications
+THREADED_BY_BLAS = 2**19
+WORTH_A_THREAD = 2**22  # waking one takes about 50 µs
+
+
+def product(a: Array, b: Array, transpose_a: bool = False, transpose_b: bool = False, out: Array = None) -> Array:
+    """On this thread alone."""
+    left, right = a.T if transpose_a else a, b.T if transpose_b else b
+    return multiply_into(left, right, np.empty((len(left), right.shape[1]), a.dtype) if out is None else out)
+
+
+def shared_product(a: Array, b: Array, transpose_a: bool = False, transpose_b: bool = False) -> Array:
+    left, right = a.T if transpose_a else a, b.T if transpose_b else b
+    if a.ndim != 2 or b.ndim != 2 or (work := a.size * right.shape[1]) < THREADED_BY_BLAS or left.shape[1] != len(right):
+        return matrix_product(a, b, transpose_a, transpose_b)
+    with one_blas_thread:
+        count, result = min(thread_count(), work // WORTH_A_THREAD), np.empty((len(left), right.shape[1]), a.dtype)
+        if count < 2 or min(result.shape) == 1:
+            return multiply_into(left, right, result)
+        # Each piece reads all of one matrix, so cut the larger.
+        if 2 * len(left) >= right.shape[1] or right.size <= 2**19:
+            share(lambda rows: multiply_into(left[rows], right, result[rows]), even_runs(len(left), count))
+        else:
+            share(lambda part: np.matmul(left, right[:, part], result[:, part]), even_runs(right.shape[1], count))
+    return result
+
+
+def multiplications(step: Step) -> int | None:
+    """Of a product whose shapes are known."""
+    a, result = step.inputs[0].dims, step.outputs[0].dims
+    return (dims.count(a) or 0) * result[-1] if dims.is_full(a) and dims.is_full(result) and result else None
+
+
+def with_shared_products(plan: Plan) -> Plan:
+    """For a plan that is walked."""
+    steps = [replace(step, kernel=shared_product) if step.definition is MATMUL else step for step in plan.steps]
+    return replace(plan, steps=steps)
+
+
+def may_wake_blas(plan: Plan) -> bool:
+    """A loop that takes a large matrix is held to one BLAS thread from start to end, and not turn by turn."""
+    products = [multiplications(step) or 0 for step in plan.steps if step.definition is MATMUL]
+    matrices = [dims.count(x.dims) or 0 for step in plan.steps if plans_of(step) for x in step.inputs]
+    return max(products, default=0) >= THREADED_BY_BLAS or max(matrices, default=0) >= THREADED_BY_BLAS // 64
+
+
+def choose_products(plan: Plan) -> None:
+    """A small product need not ask how large it is. Nor is one cut while the other threads add up a sum."""
+    are_busy = any(step.definition is ADD_LATER for step in plan.steps)
+    for step in plan.steps:
+        work = multiplications(step) if step.definition is MATMUL else None
+        if work is not None and (work < 2 * WORTH_A_THREAD or are_busy):
+            plain = matrix_product if any(step.attrs.values()) else np.dot
+            step.kernel = plain if work <= SMALL else product
+            step.attrs = {key: True for key, flag in step.attrs.items() if flag}
+
+
+def skip_unused_columns(plan: Plan) -> None:
+    """A cell multiplies its input and its state, side by side, by one matrix. The input seldom needs a gradient."""
+    makers = {step.outputs[0]: step for step in plan.steps if step.definition is MATMUL}
+    uses = Counter([*plan.results, *(value for step in plan.steps for value in step.inputs)])
+    for split in [step for step in plan.steps if step.definition is SPLIT_LIKE]:
+        maker, wanted = makers.get(split.inputs[0]), [part for part in split.outputs if uses[part]]
+        is_by_columns = split.inputs[1].known in (1, -1) and all(dims.is_full(part.dims) for part in split.outputs)
+        if not (maker and is_by_columns and len(wanted) == 1 and uses[maker.outputs[0]] == 1):
+            continue
+        if maker.attrs["transpose_b"] and (multiplications(maker) or 0) >= WORTH_A_THREAD:
+            widths: list[Any] = [part.dims[1] for part in split.outputs]  # type: ignore[index]
+            place = split.outputs.index(wanted[0])
+            rows = slice(sum(widths[:place]), sum(widths[: place + 1]))
+            matrix = Spec(wanted[0].dtype, (widths[place], maker.inputs[1].dims[1]))  # type: ignore[index]
+            cut = Step(ROWS, itemgetter(rows), maker.inputs[1:], [matrix], {}, maker.op)
+            maker.inputs, maker.outputs = [maker.inputs[0], matrix], wanted
+            plan.steps.remove(split)
+            plan.steps.insert(plan.steps.index(maker), cut)
+
+
+ROWS = Transfer("rows", itemgetter, stateful=False)
+
+
+class RunningSum:
+    """A weight's gradient, summed over a loop's turns. No turn needs it, so another thread can trail behind."""
+
+    def __init__(self, start: Array) -> None:
+        self.total, self.shape = np.array(start), start.shape
+        self.terms: deque[tuple[Array, Array, dict[str, bool]]] = deque()
+        self.lock = threading.Lock()  # whoever holds it adds the terms, in order
+
+    def catch_up(self) -> None:
+        with self.lock:
+            while self.terms:
+                a, b, transposes = self.terms[0]
+                self.total += product(a, b, **transposes)
+                self.terms.popleft()
+
+    def try_to_catch_up(self) -> None:
+        with one_blas_thread, suppress(Exception):  # the term stays, to fail again in the run's own thread
+            self.catch_up()
+
+    @property
+    def settled(self) -> Array:
+        with one_blas_thread:
+            self.catch_up()
+        return self.total
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
+        return self.settled
+
+
+def add_later(total: Array | RunningSum, a: Array, b: Array, **transposes: bool) -> RunningSum:
+    running = total if isinstance(total, RunningSum) else RunningSum(total)
+    running.terms.append((a, b, transposes))
+    if thread_count() > 1:
+        in_background(running.try_to_catch_up)
+    else:
+        running.catch_up()
+    return running
+
+
+ADD_LATER = Transfer("add_later", add_later)
+
+
+def add_products_later(plan: Plan) -> None:
+    makers = {step.outputs[0]: step for step in plan.steps if step.definition is MATMUL}
+    uses = Counter([*plan.results, *(value for step in plan.steps for value in step.inputs)])
+    for step in list(plan.steps):
+        if step.definition is add_v2.definition and is_running_sum(step.op.inputs[0]):
+            total, term = step.inputs
+            maker = makers.get(term)
+            fits = maker and uses[term] == 1 and total.dims == term.dims
+            if maker and fits and (multiplications(maker) or 0) >= WORTH_A_THREAD // 4:
+                maker.definition, maker.kernel = ADD_LATER, add_later
+                maker.inputs, maker.outputs = [total, *maker.inputs], step.outputs
+                plan.steps.remove(step)
