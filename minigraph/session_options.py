@@ -1,4 +1,4 @@
-"""TensorFlow's options for devices, threads and profiling. Only the timeouts have any effect here."""
+"""TensorFlow's options for devices, threads and profiling. Only timeouts and intra-op threads have an effect."""
 
 from types import SimpleNamespace
 from typing import Any
@@ -21,7 +21,7 @@ class GraphOptions(SimpleNamespace):
 class ConfigProto(SimpleNamespace):
     def __init__(self, **options: Any) -> None:
         defaults = {"gpu_options": GPUOptions(), "graph_options": GraphOptions(), "device_count": {}}
-        defaults["operation_timeout_in_ms"] = 0
+        defaults |= {"operation_timeout_in_ms": 0, "intra_op_parallelism_threads": 0, "inter_op_parallelism_threads": 0}
         super().__init__(**{"allow_soft_placement": False, "log_device_placement": False, **defaults, **options})
 
 

@@ -74,7 +74,7 @@ def _rows(step: Step) -> Any:
 
 
 def _cut_inputs(step: Step) -> list[int] | None:
-    """If each row of the result needs only the same row of some inputs, and all of the rest, the places of the former."""
+    """The inputs of which a row of the result needs only the same row. None if the step cannot go by rows."""
     definition = step.definition
     if (
         step.returns_list
@@ -159,7 +159,9 @@ def _row_to_fill(step: Step, value: Spec) -> Dims:
     """NumPy starts a loop each time that a bias repeats. Stretched to a whole image first, it repeats less often."""
     shape: Any = step.outputs[0].dims
     is_bias = step.definition.elementwise or step.definition is BIAS_ADD
-    return shape[1:] if is_bias and len(shape) > 2 and 1 < (dims.count(value.dims) or 0) < math.prod(shape[1:]) else None
+    return (
+        shape[1:] if is_bias and len(shape) > 2 and 1 < (dims.count(value.dims) or 0) < math.prod(shape[1:]) else None
+    )
 
 
 def _for_a_band(step: Step) -> Step:

@@ -18,7 +18,6 @@ from minigraph.core.ops.matmul import MATMUL, matrix_product
 from minigraph.core.run.plan import Plan, Step
 from minigraph.core.run.transfers import Transfer
 from minigraph.ops.array.joining import SPLIT_LIKE
-from minigraph.ops.helpers.tiles import SMALL, multiply_into
 from minigraph.ops.helpers.threads import even_runs, in_background, one_blas_thread, share, thread_count
 
 # In multiplications
@@ -28,21 +27,26 @@ WORTH_A_THREAD = 2**22  # waking one takes about 50 µs
 
 def product(a: Array, b: Array, transpose_a: bool = False, transpose_b: bool = False, out: Array = None) -> Array:
     """On this thread alone."""
-    left, right = a.T if transpose_a else a, b.T if transpose_b else b
-    return multiply_into(left, right, np.empty((len(left), right.shape[1]), a.dtype) if out is None else out)
+    return np.matmul(a.T if transpose_a else a, b.T if transpose_b else b, out)
 
 
 def shared_product(a: Array, b: Array, transpose_a: bool = False, transpose_b: bool = False) -> Array:
     left, right = a.T if transpose_a else a, b.T if transpose_b else b
-    if a.ndim != 2 or b.ndim != 2 or (work := a.size * right.shape[1]) < THREADED_BY_BLAS or left.shape[1] != len(right):
+    if (
+        a.ndim != 2
+        or b.ndim != 2
+        or (work := a.size * right.shape[1]) < THREADED_BY_BLAS
+        or left.shape[1] != len(right)
+    ):
         return matrix_product(a, b, transpose_a, transpose_b)
     with one_blas_thread:
-        count, result = min(thread_count(), work // WORTH_A_THREAD), np.empty((len(left), right.shape[1]), a.dtype)
-        if count < 2 or min(result.shape) == 1:
-            return multiply_into(left, right, result)
+        count = min(thread_count(), work // WORTH_A_THREAD)
+        if count < 2 or min(len(left), right.shape[1]) == 1:
+            return matrix_product(a, b, transpose_a, transpose_b)
+        result = np.empty((len(left), right.shape[1]), a.dtype)
         # Each piece reads all of one matrix, so cut the larger.
-        if 2 * len(left) >= right.shape[1] or right.size <= 2**19:
-            share(lambda rows: multiply_into(left[rows], right, result[rows]), even_runs(len(left), count))
+        if 2 * len(left) >= right.shape[1] or right.size < 2**17:
+            share(lambda rows: np.matmul(left[rows], right, result[rows]), even_runs(len(left), count))
         else:
             share(lambda part: np.matmul(left, right[:, part], result[:, part]), even_runs(right.shape[1], count))
     return result
@@ -73,8 +77,7 @@ def choose_products(plan: Plan) -> None:
     for step in plan.steps:
         work = multiplications(step) if step.definition is MATMUL else None
         if work is not None and (work < 2 * WORTH_A_THREAD or are_busy):
-            plain = matrix_product if any(step.attrs.values()) else np.dot
-            step.kernel = plain if work <= SMALL else product
+            step.kernel = matrix_product if any(step.attrs.values()) else np.dot
             step.attrs = {key: True for key, flag in step.attrs.items() if flag}
 
 

@@ -4,12 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from minigraph.core.graph.dims import Dims, count
+from minigraph.core.graph.dims import Dims, count, is_full
+from minigraph.core.graph.dtypes import variant
 from minigraph.core.run.plan import Plan, walk
 from minigraph.fast.emit import emit
+from minigraph.fast.inputs import is_taker, split_inputs
 from minigraph.fast.products import may_wake_blas, with_shared_products
 from minigraph.fast.user_ops import with_checks
-from minigraph.ops.helpers.threads import one_blas_thread
+from minigraph.ops.helpers.threads import most_threads, one_blas_thread
 
 Shapes = tuple[Dims, ...]
 Form = Callable[..., list[Any]]
@@ -23,7 +25,7 @@ class Program:
 
     def __init__(self, plan: Plan, check: Callable[[Shapes], None] | None = None) -> None:
         self.plan = plan
-        self.checked_plan = with_shared_products(with_checks(plan))  # on the kernels of users' own ops
+        self.checked_plan = with_shared_products(with_checks(plan))
         self.check = check  # raises if the arguments' shapes are wrong
         self.runs = 0
         self.forms: dict[Shapes | None, Form] = {}
@@ -46,6 +48,35 @@ class Program:
             fast = speed_up(self.checked_plan, key)
             self.forms[key] = partial(_with_one_blas_thread, emit(fast)) if may_wake_blas(fast) else emit(fast)
         return self.forms[key]
+
+
+def program_for(plan: Plan, check: Callable[[Shapes], None] | None = None, threads: int = 0) -> Form:
+    """`check` is given for a whole run, and not for a block of a branch or loop."""
+    program: Form = Program(plan, check)
+    if check and (parts := _with_known_batches(plan)):
+        program = partial(_in_turn, Program(parts[0], check), Program(parts[1]))
+    return partial(_with_threads, threads, program) if threads > 0 else program
+
+
+def _with_known_batches(plan: Plan) -> tuple[Plan, Plan] | None:
+    """A dataset does not say how large its batch is. Once the batch is taken, the rest can be made for its shape."""
+    if not any(is_taker(step) and not all(is_full(x.dims) for x in step.outputs) for step in plan.steps):
+        return None
+    first, rest = split_inputs(plan)
+    is_worth_it = len(rest.steps) > 2 * len(plan.results) and all(x.dtype is not variant for x in rest.arguments)
+    return (first, rest) if is_worth_it else None
+
+
+def _in_turn(first: Form, rest: Form, *arguments: Any) -> list[Any]:
+    return rest(*first(*arguments))
+
+
+def _with_threads(count: int, form: Form, *arguments: Any) -> list[Any]:
+    before = most_threads.set(count)
+    try:
+        return form(*arguments)
+    finally:
+        most_threads.reset(before)
 
 
 def _with_one_blas_thread(form: Form, *arguments: Any) -> list[Any]:

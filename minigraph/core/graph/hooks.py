@@ -21,7 +21,7 @@ cell_name: Callable[[str], str] = lambda file: ""  # noqa: E731, such as "Cell I
 
 # Running
 planners: dict[Any, Callable[..., Any]] = {}  # OpDef -> the maker of a SpecialStep, as for a branch or loop
-speed_up: Callable[..., Any] | None = None  # speed_up(plan, check_shapes): a quicker function than walking the plan
+speed_up: Callable[..., Any] | None = None  # speed_up(plan, check_shapes, threads): quicker than walking the plan
 runs_users_code: Callable[[Any], bool] = lambda op: False  # noqa: E731, so its errors keep their traceback
 changes_in_place: Callable[[Any], bool] = lambda variable: False  # noqa: E731, so even a reader needs its lock
 add_up: Callable[..., Any] = lambda x, axes, keepdims: np.sum(x, axes, x.dtype, keepdims=keepdims)  # noqa: E731

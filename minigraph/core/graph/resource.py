@@ -30,6 +30,8 @@ class ResourceDef(OpDef):
 
 
 class Resources(dict[Operation, Resource]):
+    threads = 0  # the most that one op may use; 0 for no limit
+
     def __missing__(self, op: Operation) -> Resource:
         assert isinstance(op.definition, ResourceDef)
         return self.setdefault(op, op.definition.resource(op))

@@ -32,7 +32,7 @@ class Request:
             self.plan = plan_run(self.fetches, self.feeds, resources)
         self.locks = [cell.lock for cell in _guarded_cells(self.plan)]
         self.check_shapes = partial(_check_shapes, self.feeds)  # a method would make a cycle, which is freed late
-        self.program = (hooks.speed_up or _walking)(self.plan, self.check_shapes)
+        self.program = (hooks.speed_up or _walking)(self.plan, self.check_shapes, resources.threads)
 
     def _element(self, obj: Any) -> Tensor | Operation:
         try:
@@ -65,7 +65,7 @@ class Request:
         return arrays
 
 
-def _walking(plan: Plan, check_shapes: Callable[..., None]) -> Callable[..., list[Any]]:
+def _walking(plan: Plan, check_shapes: Callable[..., None], threads: int) -> Callable[..., list[Any]]:
     def run(*arrays: Any) -> list[Any]:
         check_shapes(array.shape for array in arrays)
         return walk(plan, *arrays)

@@ -38,6 +38,7 @@ class Session:
             raise TypeError(f"graph must be a tf.Graph, not {graph!r}.")
         self.graph = graph or get_default_graph()
         self.resources = Resources()
+        self.resources.threads = getattr(config, "intra_op_parallelism_threads", 0)
         self._timeout = getattr(config, "operation_timeout_in_ms", 0)
         self._closed = ""  # or else, how it came to be
         self._request = lru_cache(MOST_PLANS)(partial(_new_request, self.graph, self.resources))

@@ -8,9 +8,9 @@ from minigraph.core.run.plan import walk
 from minigraph.core.run.request import Request
 from minigraph.core.run.transfers import ENCODE
 from minigraph.debug.listing.file import DebugForm
-from minigraph.debug.listing.inputs import split_inputs
 from minigraph.debug.listing.listing import listing_of
 from minigraph.debug.listing.unpruned import ops_in, unpruned
+from minigraph.fast.inputs import split_inputs
 
 MOST_OPS = 20_000  # in one run; Python needs too much memory to compile a longer function
 

@@ -8,10 +8,10 @@ from minigraph.core.graph.opdef import Array
 from minigraph.core.run.plan import Step, walk
 from minigraph.core.run.request import Request
 from minigraph.core.run.session import Session
-from minigraph.debug.listing.inputs import split_inputs
 from minigraph.debug.listing.listing import listing_of
 from minigraph.debug.listing.unpruned import ops_in
 from minigraph.debug.rehearsal.runs import CopiedStates, rewired
+from minigraph.fast.inputs import split_inputs
 from minigraph.ops.random.philox import Stream
 
 _MOST_BYTES = 2**23  # of draws; those of the first step are kept whatever their size

@@ -1,5 +1,6 @@
 """`tf.matmul`, which also multiplies batches of matrices."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -13,11 +14,21 @@ from minigraph.core.graph.scopes import name_scope
 from minigraph.core.ops.broadcasting import UNBROADCAST
 from minigraph.core.ops.matmul import MATMUL, matmul_gradient, product_sizes
 from minigraph.core.ops.rules import Gradients, operator, require
+from minigraph.ops.helpers.threads import even_runs, one_blas_thread, share, thread_count
 
 
 def batch_product(a: Array, b: Array, transpose_a: bool = False, transpose_b: bool = False) -> Array:
     require(a.ndim >= 2 <= b.ndim)
-    return np.matmul(a.mT if transpose_a else a, b.mT if transpose_b else b)
+    left, right = a.mT if transpose_a else a, b.mT if transpose_b else b
+    work = left.shape[-2] * left.shape[-1] * right.shape[-1]  # for each matrix
+    if max(math.prod(a.shape[:-2]), math.prod(b.shape[:-2])) * work < 2**19:
+        return np.matmul(left, right)
+    with one_blas_thread:
+        if a.shape[:-2] != b.shape[:-2] or a.ndim == 2 or a.size * right.shape[-1] < 2**23:
+            return np.matmul(left, right)
+        result = np.empty((*left.shape[:-1], right.shape[-1]), a.dtype)
+        share(lambda part: np.matmul(left[part], right[part], result[part]), even_runs(len(a), thread_count()))
+    return result
 
 
 def _batch_shape(a: Spec, b: Spec, transpose_a: bool, transpose_b: bool) -> Spec:

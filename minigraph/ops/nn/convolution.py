@@ -23,8 +23,8 @@ from minigraph.ops.array.shaping import expand_dims, squeeze
 from minigraph.ops.helpers.rules import either_spelling
 from minigraph.ops.helpers.summing import add_up
 from minigraph.ops.helpers.threads import share
-from minigraph.ops.helpers.tiles import multiply_into
 from minigraph.ops.helpers.traits import FRESH, Traits
+from minigraph.ops.nn.tiles import multiply_into
 from minigraph.ops.nn.windows import (
     IMAGES,
     Ints,

@@ -73,24 +73,17 @@ def window_maxima(x: Array, **attrs: Any) -> Array:
     return _combine(np.maximum, -np.inf if x.dtype.kind == "f" else np.iinfo(x.dtype).min, x, **attrs)
 
 
-def _winners(x: Array, y: Array, **attrs: Any) -> Iterator[tuple[slice, list[tuple[Index, Index]], Array]]:
-    """For each piece of the batch: each tap's windows and pixels, in reading order, and where it is the first maximum.
-
-    The taps are first copied side by side, because NumPy is several times faster on arrays with no gaps.
-    """
-    every = itertools.product(*[taps_along(s) for _, s in _slides(x, **attrs)])
-    taps = [tuple((slice(None), *index) for index in list(zip(*tap))[1:]) for tap in every]
-    for piece in pieces(len(x), 4 * len(taps) * y[:1].nbytes):
-        values = np.empty((len(taps), *y[piece].shape), x.dtype)
-        for (windows, pixels), side in zip(taps, values):
-            if side[windows].shape != side.shape:
-                side.fill(np.nan)  # the padding never wins
-            copy_pixels(side[windows], x[piece][pixels])
-        wins = values == y[piece]
-        decided = wins[:1].any(0)
-        for mask in wins[1:]:
-            decided |= np.greater(mask, decided, mask)
-        yield piece, taps, wins  # type: ignore[misc]
+def _winners(x: Array, y: Array, **attrs: Any) -> Iterator[tuple[Index, Index, Array]]:
+    """For each tap in reading order: its windows, its pixels, and a mask of where it is the window's first maximum."""
+    axes = [taps_along(s) for _, s in _slides(x, **attrs)]
+    undecided = np.ones(y.shape, bool)
+    for piece in pieces(len(x), x[:1].nbytes):
+        for tap in itertools.product(*axes):
+            _, windows, pixels = ((piece, *index) for index in zip(*tap))
+            wins = x[pixels] == y[windows]
+            wins &= undecided[windows]
+            undecided[windows] ^= wins
+            yield windows, pixels, wins
 
 
 def _masked(values: Array, mask: Array) -> Array:
@@ -102,22 +95,19 @@ def to_winners(x: Array, y: Array, grad: Array, **attrs: Any) -> Array:
     require(grad.shape == y.shape)
     overlap = any(s.taps > s.stride for _, s in _slides(x, **attrs))
     result = np.zeros(x.shape, x.dtype)
-    for piece, taps, wins in _winners(x, y, **attrs):
-        for (windows, pixels), won in zip(taps, _masked(grad[piece], wins)):
-            target = result[piece][pixels]
-            if overlap:  # a pixel can win several windows
-                target += won[windows]
-            else:
-                copy_pixels(target, won[windows])
+    for windows, pixels, wins in _winners(x, y, **attrs):
+        won = _masked(grad[windows], wins)
+        if overlap:  # a pixel can win several windows
+            won += result[pixels]
+        copy_pixels(result[pixels], won)
     return result
 
 
 def from_winners(x: Array, y: Array, grad: Array, **attrs: Any) -> Array:
     require(grad.shape == x.shape)
     result = np.zeros(y.shape, x.dtype)
-    for piece, taps, wins in _winners(x, y, **attrs):
-        for (windows, pixels), mask in zip(taps, wins):
-            result[piece][windows] += _masked(grad[piece][pixels], mask[windows])
+    for windows, pixels, wins in _winners(x, y, **attrs):
+        result[windows] += _masked(grad[pixels], wins)
     return result
 
 

@@ -71,7 +71,7 @@ _SHARED_BYTES = 2**18  # less is not worth waking a thread for
 
 
 def pieces(batch: int, bytes_each: int) -> list[slice]:
-    """The batch in even runs of images, so that working arrays stay in the processor's cache however big it is."""
+    """The batch in even runs of images: as many for each thread, and small enough to stay in the processor's cache."""
     if batch * bytes_each < _SHARED_BYTES:
         return [slice(0, batch)]
     threads = thread_count()

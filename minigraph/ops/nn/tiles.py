@@ -1,7 +1,7 @@
-"""A matrix product in tiles that OpenBLAS takes to be small.
+"""A convolution's matrix products, in tiles that OpenBLAS takes to be small.
 
-On AVX-512 it multiplies small matrices where they lie, and first copies larger ones into an order of its own. At a
-course's sizes that copy is up to a quarter of the time. See `sgemm_small_kernel_permit_skylakex.c` in its source.
+On AVX-512 it multiplies small matrices where they lie, and first copies larger ones into an order of its own. With few
+filters that copy is up to a quarter of the time. See `sgemm_small_kernel_permit_skylakex.c` in its source.
 """
 
 from functools import cache
@@ -11,7 +11,7 @@ import numpy as np
 from minigraph.core.graph.opdef import Array
 from minigraph.ops.helpers.threads import blas_libraries
 
-SMALL = 100**3  # multiplications
+_SMALL = 100**3  # multiplications
 _ARCHITECTURES = ("SkylakeX", "Cooperlake", "SapphireRapids")
 
 
@@ -22,13 +22,13 @@ def _has_small_kernels() -> bool:
 
 def _tile(rows: int, inner: int, columns: int, b: Array, is_transposed: bool) -> tuple[int, int] | None:
     """Its height and width. Each tile reads a strip of b, which must stay in the cache."""
-    if rows * inner * columns <= SMALL or b.dtype != np.float32 or b.strides[-1] != 4 or not _has_small_kernels():
+    if rows * inner * columns <= _SMALL or b.dtype != np.float32 or b.strides[-1] != 4 or not _has_small_kernels():
         return None
     width = columns if columns <= 64 else next((width for width in (64, 32, 48) if columns % width == 0), 0)
-    if not width or width % 16 or b.strides[-2] > 2048 * (1 + (columns % 128 > 0)) or inner * width > 2**17:
+    if not width or width % 16 or columns > 256 or inner * width > 2**17:
         return None
     unit = 32 if is_transposed else 4  # a column of a is then a short run of memory
-    height = min(SMALL // (inner * width), rows) // unit * unit
+    height = min(_SMALL // (inner * width), rows) // unit * unit
     return (height, width) if height else None
 
 
