@@ -23,9 +23,9 @@ from minigraph.core.run.plan import Step
 from minigraph.core.run.transfers import COPY, Transfer
 from minigraph.fast import buffers
 from minigraph.fast.emit import emit
-from minigraph.fast.products import WORTH_A_THREAD, multiplications, product
+from minigraph.fast.products import multiplications, product
 from minigraph.fast.specialise import FastPlan
-from minigraph.ops.helpers.threads import even_runs, share, thread_count
+from minigraph.ops.helpers.threads import WORTH_A_THREAD, even_runs, share, thread_count
 from minigraph.ops.helpers.traits import FRESH, traits_of
 from minigraph.ops.helpers.user_ops import is_users
 from minigraph.ops.nn.activations import BIAS_ADD
@@ -35,6 +35,7 @@ _LARGE = 2**15  # a step that can join a chain
 _WORTH_IT = 2**20  # all of a chain's values together
 _BAND = 2**19  # of a chain's widest value
 
+_ELEMENT = 12  # a product's multiplications that take as long as one element of another step
 _FEWEST_ROWS = 48  # in a band, for a product: each band reads all of the other matrix
 _FARTHEST = 200  # steps to look ahead for the next link
 
@@ -65,7 +66,7 @@ def _size(step: Step) -> int:
 
 def _weight(step: Step) -> int:
     if step.definition is MATMUL:
-        return (multiplications(step) or 0) // 16
+        return (multiplications(step) or 0) // _ELEMENT
     return 0 if step.definition is RESHAPE else _size(step)
 
 
@@ -151,7 +152,9 @@ def _one_step(chain: list[Step], uses: Counter[Spec]) -> Step:
     band.arguments = [*sources.values(), *targets]
     _write_to_targets(band, dict(zip(outputs, targets)))
     widest = max(dims.count(value.dims) or 0 for value in made)
-    kernel = partial(_in_bands, emit(band.mark_last_uses()), list(sources), outputs, rows, widest)
+    work = _ELEMENT * sum(map(_weight, chain))
+    bands = even_runs(rows, _band_count(rows, widest, thread_count()), work)
+    kernel = partial(_in_bands, emit(band.mark_last_uses()), list(sources), outputs, bands)
     return Step(BANDS, kernel, [source[0] for source in sources], outputs, {}, chain[0].op, returns_list=True)
 
 
@@ -159,9 +162,8 @@ def _row_to_fill(step: Step, value: Spec) -> Dims:
     """NumPy starts a loop each time that a bias repeats. Stretched to a whole image first, it repeats less often."""
     shape: Any = step.outputs[0].dims
     is_bias = step.definition.elementwise or step.definition is BIAS_ADD
-    return (
-        shape[1:] if is_bias and len(shape) > 2 and 1 < (dims.count(value.dims) or 0) < math.prod(shape[1:]) else None
-    )
+    repeats = len(shape) > 2 and 1 < (dims.count(value.dims) or 0) < math.prod(shape[1:])
+    return shape[1:] if is_bias and repeats else None
 
 
 def _for_a_band(step: Step) -> Step:
@@ -198,14 +200,14 @@ def _write_to_targets(band: FastPlan, targets: dict[Spec, Spec]) -> None:
 
 
 def _in_bands(
-    run: Callable[..., Any], sources: list[Source], outputs: list[Spec], rows: int, widest: int, *inputs: Array
+    run: Callable[..., Any], sources: list[Source], outputs: list[Spec], bands: list[slice], *inputs: Array
 ) -> list[Array]:
     results = [np.empty(cast(Any, value.dims), value.dtype.numpy) for value in outputs]
-    arrays = [np.full((1, *row), x) if row else x for x, (_, _, row) in zip(inputs, sources)]  # type: ignore[arg-type]
+    arrays = [np.full(cast(Any, (1, *row)), x) if row else x for x, (_, _, row) in zip(inputs, sources)]
 
     def one_band(band: slice) -> None:
         parts = [x if axis is None else x[:, band] if axis else x[band] for x, (_, axis, _) in zip(arrays, sources)]
         run(*parts, *[result[band] for result in results])
 
-    share(one_band, even_runs(rows, _band_count(rows, widest, thread_count())))
+    share(one_band, bands)
     return results

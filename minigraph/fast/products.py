@@ -18,11 +18,10 @@ from minigraph.core.ops.matmul import MATMUL, matrix_product
 from minigraph.core.run.plan import Plan, Step
 from minigraph.core.run.transfers import Transfer
 from minigraph.ops.array.joining import SPLIT_LIKE
-from minigraph.ops.helpers.threads import even_runs, in_background, one_blas_thread, share, thread_count
+from minigraph.ops.nn.tiles import is_small_to_blas
+from minigraph.ops.helpers.threads import WORTH_A_THREAD, even_runs, in_background, one_blas_thread, share, thread_count
 
-# In multiplications
-THREADED_BY_BLAS = 2**19
-WORTH_A_THREAD = 2**22  # waking one takes about 50 µs
+THREADED_BY_BLAS = 2**19  # multiplications
 
 
 def product(a: Array, b: Array, transpose_a: bool = False, transpose_b: bool = False, out: Array = None) -> Array:
@@ -32,12 +31,8 @@ def product(a: Array, b: Array, transpose_a: bool = False, transpose_b: bool = F
 
 def shared_product(a: Array, b: Array, transpose_a: bool = False, transpose_b: bool = False) -> Array:
     left, right = a.T if transpose_a else a, b.T if transpose_b else b
-    if (
-        a.ndim != 2
-        or b.ndim != 2
-        or (work := a.size * right.shape[1]) < THREADED_BY_BLAS
-        or left.shape[1] != len(right)
-    ):
+    work = a.size * right.shape[1] if a.ndim == b.ndim == 2 and left.shape[1] == len(right) else 0
+    if work < THREADED_BY_BLAS:
         return matrix_product(a, b, transpose_a, transpose_b)
     with one_blas_thread:
         count = min(thread_count(), work // WORTH_A_THREAD)
@@ -46,9 +41,9 @@ def shared_product(a: Array, b: Array, transpose_a: bool = False, transpose_b: b
         result = np.empty((len(left), right.shape[1]), a.dtype)
         # Each piece reads all of one matrix, so cut the larger.
         if 2 * len(left) >= right.shape[1] or right.size < 2**17:
-            share(lambda rows: np.matmul(left[rows], right, result[rows]), even_runs(len(left), count))
+            share(lambda rows: np.matmul(left[rows], right, result[rows]), even_runs(len(left), count, work))
         else:
-            share(lambda part: np.matmul(left, right[:, part], result[:, part]), even_runs(right.shape[1], count))
+            share(lambda part: np.matmul(left, right[:, part], result[:, part]), even_runs(right.shape[1], count, work))
     return result
 
 
@@ -64,11 +59,16 @@ def with_shared_products(plan: Plan) -> Plan:
     return replace(plan, steps=steps)
 
 
+def _is_threaded(step: Step) -> bool:
+    work = multiplications(step) or 0
+    return work >= THREADED_BY_BLAS and not (is_small_to_blas(work) and not step.attrs.get("transpose_b"))
+
+
 def may_wake_blas(plan: Plan) -> bool:
     """A loop that takes a large matrix is held to one BLAS thread from start to end, and not turn by turn."""
-    products = [multiplications(step) or 0 for step in plan.steps if step.definition is MATMUL]
+    products = [step for step in plan.steps if step.definition is MATMUL]
     matrices = [dims.count(x.dims) or 0 for step in plan.steps if plans_of(step) for x in step.inputs]
-    return max(products, default=0) >= THREADED_BY_BLAS or max(matrices, default=0) >= THREADED_BY_BLAS // 64
+    return any(map(_is_threaded, products)) or max(matrices, default=0) >= THREADED_BY_BLAS // 64
 
 
 def choose_products(plan: Plan) -> None:
@@ -77,7 +77,7 @@ def choose_products(plan: Plan) -> None:
     for step in plan.steps:
         work = multiplications(step) if step.definition is MATMUL else None
         if work is not None and (work < 2 * WORTH_A_THREAD or are_busy):
-            step.kernel = matrix_product if any(step.attrs.values()) else np.dot
+            step.kernel = matrix_product if any(step.attrs.values()) else np.ndarray.dot
             step.attrs = {key: True for key, flag in step.attrs.items() if flag}
 
 

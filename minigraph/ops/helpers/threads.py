@@ -4,6 +4,7 @@ BLAS has threads of its own, but they wait by spinning, which on busy cores make
 we work it is held to one, and we take over its number. How work is cut never depends on load, so neither do results.
 """
 
+import math
 import os
 import threading
 from collections import deque
@@ -14,6 +15,8 @@ from queue import SimpleQueue
 from typing import Any
 
 import numpy as np
+
+WORTH_A_THREAD = 2**21  # multiplications, or about the 40 µs that it takes to wake one
 
 most_threads: ContextVar[int] = ContextVar("most_threads", default=0)  # from a session's ConfigProto; 0 for no limit
 
@@ -134,9 +137,12 @@ def share(function: Callable[[Any], Any], pieces: Sequence[Any]) -> list[Any]:
     return results
 
 
-def even_runs(length: int, count: int) -> list[slice]:
+def even_runs(length: int, count: int, work: float = math.inf) -> list[slice]:
+    """Given the `work`, in multiplications, the first is longer by what the caller does while the others wake."""
     count = max(min(count, length), 1)
-    return [slice(length * place // count, length * (place + 1) // count) for place in range(count)]
+    lead = min(int(length * WORTH_A_THREAD / work), length // 3, length - count)
+    ends = [0, *(lead + (length - lead) * place // count for place in range(1, count + 1))]
+    return list(map(slice, ends, ends[1:]))
 
 
 def _after_fork() -> None:

@@ -20,6 +20,11 @@ def _has_small_kernels() -> bool:
     return any(getattr(library, "architecture", None) in _ARCHITECTURES for library in blas_libraries())
 
 
+def is_small_to_blas(multiplications: int) -> bool:
+    """Then it uses no threads either."""
+    return multiplications <= _SMALL and _has_small_kernels()
+
+
 def _tile(rows: int, inner: int, columns: int, b: Array, is_transposed: bool) -> tuple[int, int] | None:
     """Its height and width. Each tile reads a strip of b, which must stay in the cache."""
     if rows * inner * columns <= _SMALL or b.dtype != np.float32 or b.strides[-1] != 4 or not _has_small_kernels():
