@@ -4,11 +4,13 @@ from pathlib import Path
 import pytest
 
 import minigraph as tf
+from minigraph.storage.checkpoint import saver
 
 
 @pytest.fixture(autouse=True)
 def fresh_default_graph():
     tf.reset_default_graph()
+    saver.AFTER_SAVE.clear()  # the Projector follows saves for as long as the process lives
 
 
 @pytest.fixture(scope="module")

@@ -57,6 +57,15 @@ def test_each_later_save_is_shown_but_not_one_elsewhere(logdir):
         assert served("/tensor", logdir) == (VECTORS + step).tobytes()
 
 
+def test_a_save_succeeds_when_the_projectors_file_cannot_be_written():
+    visualize()
+    Path("logs/projector_0.tensor").mkdir()
+    with pytest.warns(UserWarning, match="logs/model was saved, but") as caught:
+        saved(VECTORS)
+    assert caught[0].filename == __file__
+    assert (tf.train.load_variable("logs", "words") == VECTORS).all()
+
+
 @pytest.mark.parametrize("absolute", [False, True])
 @pytest.mark.parametrize(("given", "real"), [("w.tsv", "logs/w.tsv"), ("logs/w.tsv", "logs/w.tsv"), ("w.tsv", "w.tsv")])
 def test_labels_are_found_wherever_the_script_put_them(given, real, absolute):

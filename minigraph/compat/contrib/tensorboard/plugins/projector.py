@@ -14,6 +14,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from minigraph.core.graph.errors import OpError
 from minigraph.core.graph.opdef import Array
 from minigraph.namespace import publish
 from minigraph.storage import files
@@ -30,8 +31,16 @@ def visualize_embeddings(summary_writer: Any, config: Any) -> None:
     given = summary_writer.get_logdir() if hasattr(summary_writer, "get_logdir") else summary_writer
     logdir = Path(given).resolve()
     logdir.mkdir(parents=True, exist_ok=True)
-    write = saver.AFTER_SAVE[logdir] = partial(_write, logdir, config.SerializeToString())
-    write(None)
+    saver.AFTER_SAVE[logdir] = partial(_after_save, logdir, config.SerializeToString())
+    _write(logdir, config.SerializeToString(), None)
+
+
+def _after_save(logdir: Path, serialized: bytes, prefix: str) -> None:
+    """The checkpoint is safe by now, so training goes on even if its picture cannot be updated."""
+    try:
+        _write(logdir, serialized, prefix)
+    except (OSError, OpError) as error:
+        warnings.warn(f"{prefix} was saved, but the Projector's files in {logdir} were not: {error}", stacklevel=3)
 
 
 def _write(logdir: Path, serialized: bytes, just_saved: str | None) -> None:
@@ -39,6 +48,7 @@ def _write(logdir: Path, serialized: bytes, just_saved: str | None) -> None:
     prefix = config.model_checkpoint_path or latest_checkpoint(logdir) or latest_checkpoint(logdir.parent)
     if just_saved and not (logdir.is_dir() and prefix and os.path.realpath(prefix) == os.path.realpath(just_saved)):
         return
+    depth = 4 if just_saved else 3  # of the user's line
     for number, embedding in enumerate(config.embeddings):
         for part, field in [
             (embedding, "metadata_path"),
@@ -52,7 +62,9 @@ def _write(logdir: Path, serialized: bytes, just_saved: str | None) -> None:
         with closing(CheckpointReader(prefix)) as reader:
             name = embedding.tensor_name.removesuffix(":0")
             if len(shape := reader.get_variable_to_shape_map().get(name, ())) != 2:
-                warnings.warn(f"The Projector cannot show {name!r}: {prefix} has no matrix of that name.", stacklevel=3)
+                warnings.warn(
+                    f"The Projector cannot show {name!r}: {prefix} has no matrix of that name.", stacklevel=depth
+                )
                 continue
             embedding.tensor_path, embedding.tensor_shape[:] = f"projector_{number}.tensor", shape
             with files.replacing(str(logdir / embedding.tensor_path)) as file:
