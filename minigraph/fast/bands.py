@@ -24,6 +24,7 @@ from minigraph.core.run.transfers import COPY, Transfer
 from minigraph.fast import buffers
 from minigraph.fast.emit import emit
 from minigraph.fast.products import multiplications, product
+from minigraph.fast.simplify import bypass
 from minigraph.fast.specialise import FastPlan
 from minigraph.ops.helpers.threads import WORTH_A_THREAD, even_runs, share, thread_count
 from minigraph.ops.helpers.traits import FRESH, traits_of
@@ -33,6 +34,7 @@ from minigraph.ops.nn.activations import BIAS_ADD
 # In elements
 _LARGE = 2**15  # a step that can join a chain
 _WORTH_IT = 2**20  # all of a chain's values together
+_BUSY_PLAN = 2**24  # all of a plan's values together; fewer stay in one core's cache, and are best left there
 _BAND = 2**19  # of a chain's widest value
 
 _ELEMENT = 12  # a product's multiplications that take as long as one element of another step
@@ -45,7 +47,8 @@ BANDS = Transfer("bands", lambda: None, stateful=False, traits=FRESH)
 
 
 def run_in_bands(plan: FastPlan) -> None:
-    if not any(_size(step) >= _LARGE for step in plan.steps):
+    is_heavy = any(step.definition is MATMUL and _cut_inputs(step) for step in plan.steps)
+    if not is_heavy and sum(map(_weight, plan.steps)) < _BUSY_PLAN:
         return
     uses = Counter([*plan.results, *(value for step in plan.steps for value in step.inputs)])
     waiting, plan.steps, passed_over = plan.steps[::-1], [], set[Step]()
@@ -65,6 +68,8 @@ def _size(step: Step) -> int:
 
 
 def _weight(step: Step) -> int:
+    if "filter" in step.definition.inputs:  # a convolution
+        return _size(step) * max(math.prod(size or 1 for size in (step.inputs[1].dims or ())[:3]) // _ELEMENT, 1)
     if step.definition is MATMUL:
         return (multiplications(step) or 0) // _ELEMENT
     return 0 if step.definition is RESHAPE else _size(step)
@@ -77,22 +82,20 @@ def _rows(step: Step) -> Any:
 def _cut_inputs(step: Step) -> list[int] | None:
     """The inputs of which a row of the result needs only the same row. None if the step cannot go by rows."""
     definition = step.definition
-    if (
-        step.returns_list
-        or is_users(definition)
-        or not all(dims.is_full(x.dims) for x in (*step.inputs, *step.outputs))
-    ):
+    values = (*step.inputs, *step.outputs)
+    if step.returns_list or is_users(definition) or not all(dims.is_full(x.dims) for x in values):
         return None
     shape: Any = step.outputs[0].dims
-    if not shape or shape[0] < 2 or any(x.dtype.numpy.hasobject for x in (*step.inputs, *step.outputs)):
+    if not shape or shape[0] < 2 or any(x.dtype.numpy.hasobject for x in values):
         return None
     if definition is MATMUL:
         return [0] if (multiplications(step) or 0) >= 2 * WORTH_A_THREAD else None
     if definition is RESHAPE:
         return [0] if (step.inputs[0].dims or ())[:1] == shape[:1] else None
     is_plain_write = definition in (ASSIGN_ADD, ASSIGN_SUB) and isinstance(step.kernel, np.ufunc)
-    if definition.elementwise or definition is COPY or is_plain_write:
-        return [place for place, x in enumerate(step.inputs) if len(x.dims or ()) == len(shape) and x.dims[0] > 1]  # type: ignore[index, operator]
+    if (definition.elementwise and not definition.stateful) or definition is COPY or is_plain_write:
+        shapes: list[Any] = [x.dims for x in step.inputs]
+        return [place for place, sizes in enumerate(shapes) if len(sizes) == len(shape) and sizes[0] > 1]
     return list(traits_of(definition).by_rows) or None
 
 
@@ -136,7 +139,7 @@ def _is_tall_enough(chain: list[Step], height: int) -> bool:
 
 
 def _one_step(chain: list[Step], uses: Counter[Spec]) -> Step:
-    rows, made = _rows(chain[0]), [step.outputs[0] for step in chain]
+    rows, made = _rows(chain[0]), dict.fromkeys(step.outputs[0] for step in chain)
     inner_uses = Counter(value for step in chain for value in step.inputs)
     outputs = [value for value in made if uses[value] > inner_uses[value]]
     band = FastPlan([], {}, [], [])
@@ -183,13 +186,15 @@ def _for_a_band(step: Step) -> Step:
 
 def _write_to_targets(band: FastPlan, targets: dict[Spec, Spec]) -> None:
     """A result goes straight into its rows of the whole array if its kernel can put it there, or else is copied."""
-    sources = {step.inputs[0]: step for step in band.steps if step.definition is COPY}
+    copies, made = dict[Spec, Spec](), {step.outputs[0] for step in band.steps}
+    for step in band.steps:  # a slot's new value can be computed in the copy's place
+        source, result = step.inputs[0], step.outputs[0]
+        if step.definition is COPY and source in made and source not in {*targets, *copies} and result in targets:
+            targets[source], copies[result] = targets.pop(result), source
+    bypass(band, lambda step: copies.get(step.outputs[0]))
     direct = {}
     for step in list(band.steps):
         (value,) = step.outputs
-        if value not in targets and value in sources and sources[value].outputs[0] in targets:  # a slot's new value
-            targets[value] = targets.pop(sources[value].outputs[0])
-            sources[value].kernel = lambda x: x
         if value in targets and (step.definition is MATMUL or buffers.takes_out(step)):
             direct[step] = targets[value]
         elif value in targets:

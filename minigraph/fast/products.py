@@ -18,10 +18,8 @@ from minigraph.core.ops.matmul import MATMUL, matrix_product
 from minigraph.core.run.plan import Plan, Step
 from minigraph.core.run.transfers import Transfer
 from minigraph.ops.array.joining import SPLIT_LIKE
-from minigraph.ops.nn.tiles import is_small_to_blas
-from minigraph.ops.helpers.threads import WORTH_A_THREAD, even_runs, in_background, one_blas_thread, share, thread_count
-
-THREADED_BY_BLAS = 2**19  # multiplications
+from minigraph.ops.helpers import blas
+from minigraph.ops.helpers.threads import WORTH_A_THREAD, even_runs, in_background, share, thread_count
 
 
 def product(a: Array, b: Array, transpose_a: bool = False, transpose_b: bool = False, out: Array = None) -> Array:
@@ -32,18 +30,16 @@ def product(a: Array, b: Array, transpose_a: bool = False, transpose_b: bool = F
 def shared_product(a: Array, b: Array, transpose_a: bool = False, transpose_b: bool = False) -> Array:
     left, right = a.T if transpose_a else a, b.T if transpose_b else b
     work = a.size * right.shape[1] if a.ndim == b.ndim == 2 and left.shape[1] == len(right) else 0
-    if work < THREADED_BY_BLAS:
+    if work < blas.THREADED:
         return matrix_product(a, b, transpose_a, transpose_b)
-    with one_blas_thread:
-        count = min(thread_count(), work // WORTH_A_THREAD)
-        if count < 2 or min(len(left), right.shape[1]) == 1:
-            return matrix_product(a, b, transpose_a, transpose_b)
-        result = np.empty((len(left), right.shape[1]), a.dtype)
-        # Each piece reads all of one matrix, so cut the larger.
-        if 2 * len(left) >= right.shape[1] or right.size < 2**17:
-            share(lambda rows: np.matmul(left[rows], right, result[rows]), even_runs(len(left), count, work))
-        else:
-            share(lambda part: np.matmul(left, right[:, part], result[:, part]), even_runs(right.shape[1], count, work))
+    count = min(thread_count(), work // WORTH_A_THREAD) if work >= 2 * WORTH_A_THREAD else 1
+    if count < 2 or min(len(left), right.shape[1]) == 1:
+        return blas.on_one_thread(matrix_product, a, b, transpose_a, transpose_b)
+    result = np.empty((len(left), right.shape[1]), a.dtype)
+    if 2 * len(left) >= right.shape[1] or right.size < 2**17:  # each piece reads all of one matrix, so cut the larger
+        share(lambda rows: np.matmul(left[rows], right, result[rows]), even_runs(len(left), count, work))
+    else:
+        share(lambda part: np.matmul(left, right[:, part], result[:, part]), even_runs(right.shape[1], count, work))
     return result
 
 
@@ -61,14 +57,16 @@ def with_shared_products(plan: Plan) -> Plan:
 
 def _is_threaded(step: Step) -> bool:
     work = multiplications(step) or 0
-    return work >= THREADED_BY_BLAS and not (is_small_to_blas(work) and not step.attrs.get("transpose_b"))
+    if work < blas.THREADED:
+        return False
+    return work > blas.SMALL or bool(step.attrs.get("transpose_b")) or not blas.has_small_kernels()
 
 
 def may_wake_blas(plan: Plan) -> bool:
     """A loop that takes a large matrix is held to one BLAS thread from start to end, and not turn by turn."""
     products = [step for step in plan.steps if step.definition is MATMUL]
     matrices = [dims.count(x.dims) or 0 for step in plan.steps if plans_of(step) for x in step.inputs]
-    return any(map(_is_threaded, products)) or max(matrices, default=0) >= THREADED_BY_BLAS // 64
+    return any(map(_is_threaded, products)) or max(matrices, default=0) >= blas.THREADED // 64
 
 
 def choose_products(plan: Plan) -> None:
@@ -120,17 +118,19 @@ class RunningSum:
                 self.terms.popleft()
 
     def try_to_catch_up(self) -> None:
-        with one_blas_thread, suppress(Exception):  # the term stays, to fail again in the run's own thread
-            self.catch_up()
+        with suppress(Exception):  # the term stays, to fail again in the run's own thread
+            blas.on_one_thread(self.catch_up)
 
     @property
     def settled(self) -> Array:
-        with one_blas_thread:
-            self.catch_up()
+        blas.on_one_thread(self.catch_up)
         return self.total
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
         return self.settled
+
+    def __getitem__(self, index: Any) -> Array:
+        return self.settled[index]
 
 
 def add_later(total: Array | RunningSum, a: Array, b: Array, **transposes: bool) -> RunningSum:
@@ -139,7 +139,7 @@ def add_later(total: Array | RunningSum, a: Array, b: Array, **transposes: bool)
     if thread_count() > 1:
         in_background(running.try_to_catch_up)
     else:
-        running.catch_up()
+        blas.on_one_thread(running.catch_up)
     return running
 
 

@@ -11,7 +11,8 @@ from minigraph.fast.emit import emit
 from minigraph.fast.inputs import is_taker, split_inputs
 from minigraph.fast.products import may_wake_blas, with_shared_products
 from minigraph.fast.user_ops import with_checks
-from minigraph.ops.helpers.threads import most_threads, one_blas_thread
+from minigraph.ops.helpers.blas import on_one_thread
+from minigraph.ops.helpers.threads import most_threads
 
 Shapes = tuple[Dims, ...]
 Form = Callable[..., list[Any]]
@@ -46,7 +47,7 @@ class Program:
             from minigraph.fast.passes import speed_up  # scripts that run nothing twice never load it
 
             fast = speed_up(self.checked_plan, key)
-            self.forms[key] = partial(_with_one_blas_thread, emit(fast)) if may_wake_blas(fast) else emit(fast)
+            self.forms[key] = partial(on_one_thread, emit(fast)) if may_wake_blas(fast) else emit(fast)
         return self.forms[key]
 
 
@@ -77,8 +78,3 @@ def _with_threads(count: int, form: Form, *arguments: Any) -> list[Any]:
         return form(*arguments)
     finally:
         most_threads.reset(before)
-
-
-def _with_one_blas_thread(form: Form, *arguments: Any) -> list[Any]:
-    with one_blas_thread:
-        return form(*arguments)

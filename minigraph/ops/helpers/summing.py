@@ -9,10 +9,9 @@ import numpy as np
 
 from minigraph.core.graph import hooks
 from minigraph.core.graph.opdef import Array
-from minigraph.ops.helpers.threads import one_blas_thread
+from minigraph.ops.helpers import blas
 
 _MANY = 512  # below this many elements, NumPy's own loop is as quick as anything
-_THREADED_BY_BLAS = 2**18  # elements
 _SUM: Any = np.add.reduce
 
 
@@ -49,11 +48,7 @@ def _quicker_sum(
         sums = ones.dot(x.reshape(terms, columns)) if rows == 1 else ones @ x.reshape(rows, terms, columns)
         return sums.reshape(result)
 
-    def on_one_thread(x: Array) -> Array:
-        with one_blas_thread:
-            return by_blas(x)
-
-    return by_blas if math.prod(shape) < _THREADED_BY_BLAS else on_one_thread
+    return by_blas if math.prod(shape) < blas.THREADED // 2 else partial(blas.on_one_thread, by_blas)
 
 
 def _in_pieces(x: Array, shape: tuple[int, ...]) -> Array:

@@ -1,6 +1,5 @@
 """`tf.matmul`, which also multiplies batches of matrices."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -14,20 +13,20 @@ from minigraph.core.graph.scopes import name_scope
 from minigraph.core.ops.broadcasting import UNBROADCAST
 from minigraph.core.ops.matmul import MATMUL, matmul_gradient, product_sizes
 from minigraph.core.ops.rules import Gradients, operator, require
-from minigraph.ops.helpers.threads import even_runs, one_blas_thread, share, thread_count
+from minigraph.ops.helpers import blas
+from minigraph.ops.helpers.threads import WORTH_A_THREAD, even_runs, share, thread_count
 
 
 def batch_product(a: Array, b: Array, transpose_a: bool = False, transpose_b: bool = False) -> Array:
     require(a.ndim >= 2 <= b.ndim)
     left, right = a.mT if transpose_a else a, b.mT if transpose_b else b
-    work = left.shape[-2] * left.shape[-1] * right.shape[-1]  # for each matrix
-    if max(math.prod(a.shape[:-2]), math.prod(b.shape[:-2])) * work < 2**19:
+    work = 0 if a.size * b.size < blas.THREADED else max(a.size * right.shape[-1], b.size * left.shape[-2])
+    if work < blas.THREADED:
         return np.matmul(left, right)
-    with one_blas_thread:
-        if a.shape[:-2] != b.shape[:-2] or a.ndim == 2 or a.size * right.shape[-1] < 2**23:
-            return np.matmul(left, right)
-        result = np.empty((*left.shape[:-1], right.shape[-1]), a.dtype)
-        share(lambda part: np.matmul(left[part], right[part], result[part]), even_runs(len(a), thread_count()))
+    if a.shape[:-2] != b.shape[:-2] or a.ndim == 2 or work < 2 * WORTH_A_THREAD:
+        return blas.on_one_thread(np.matmul, left, right)
+    result = np.empty((*left.shape[:-1], right.shape[-1]), a.dtype)
+    share(lambda part: np.matmul(left[part], right[part], result[part]), even_runs(len(a), thread_count(), work))
     return result
 
 

@@ -4,36 +4,21 @@ On AVX-512 it multiplies small matrices where they lie, and first copies larger 
 filters that copy is up to a quarter of the time. See `sgemm_small_kernel_permit_skylakex.c` in its source.
 """
 
-from functools import cache
-
 import numpy as np
 
 from minigraph.core.graph.opdef import Array
-from minigraph.ops.helpers.threads import blas_libraries
-
-_SMALL = 100**3  # multiplications
-_ARCHITECTURES = ("SkylakeX", "Cooperlake", "SapphireRapids")
-
-
-@cache
-def _has_small_kernels() -> bool:
-    return any(getattr(library, "architecture", None) in _ARCHITECTURES for library in blas_libraries())
-
-
-def is_small_to_blas(multiplications: int) -> bool:
-    """Then it uses no threads either."""
-    return multiplications <= _SMALL and _has_small_kernels()
+from minigraph.ops.helpers.blas import SMALL, has_small_kernels
 
 
 def _tile(rows: int, inner: int, columns: int, b: Array, is_transposed: bool) -> tuple[int, int] | None:
     """Its height and width. Each tile reads a strip of b, which must stay in the cache."""
-    if rows * inner * columns <= _SMALL or b.dtype != np.float32 or b.strides[-1] != 4 or not _has_small_kernels():
+    if rows * inner * columns <= SMALL or b.dtype != np.float32 or b.strides[-1] != 4 or not has_small_kernels():
         return None
     width = columns if columns <= 64 else next((width for width in (64, 32, 48) if columns % width == 0), 0)
     if not width or width % 16 or columns > 256 or inner * width > 2**17:
         return None
     unit = 32 if is_transposed else 4  # a column of a is then a short run of memory
-    height = min(_SMALL // (inner * width), rows) // unit * unit
+    height = min(SMALL // (inner * width), rows) // unit * unit
     return (height, width) if height else None
 
 
