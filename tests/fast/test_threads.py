@@ -88,9 +88,8 @@ def test_training_in_bands_agrees_with_a_walk_and_with_itself(everything_is_larg
 
 
 def test_random_graphs_in_bands(everything_is_large):
-    forms = {name: checks.FORMS[name] for name in ("walked", "specialised")}
     for seed in range(100):
-        checks.check_forms(write(Random(seed), Style()), Random(seed), forms)
+        checks.check_forms(write(Random(seed), Style()), Random(seed), ["specialised"])
     assert len(everything_is_large) > 100
 
 

@@ -261,7 +261,7 @@ def _history(script, fetches, runs):
     return history
 
 
-def check_forms(source, random, forms=FORMS):
+def check_forms(source, random, forms=tuple(FORMS)):
     """Every way of running a plan gives the same, whatever is fetched and fed.
 
     The last bits may differ: a reused array keeps its layout in memory, which sets the order of NumPy's sums.
@@ -291,8 +291,8 @@ def check_forms(source, random, forms=FORMS):
         value = attempt(script.session().run, middle, script.feeds)
         runs = runs if isinstance(value, dict) else [script.feeds | {middle: np.asarray(value + 1)}] * 4
     histories = {}
-    for name, form in forms.items():
-        with form():
+    for name in dict.fromkeys(["walked", *forms]):
+        with FORMS[name]():
             histories[name] = _history(script, fetches, runs)
         for turn, (actual, expected) in enumerate(zip(histories[name], histories["walked"])):
             assert_same(actual, expected, f"{name}, run {turn} of {fetches}", ulps=16)
