@@ -79,7 +79,7 @@ def _share(function: Callable[[Any], Any], pieces: Sequence[Any]) -> list[Any]:
             except IndexError:
                 return
             try:
-                results[place] = blas.on_one_thread(function, piece)
+                results[place] = blas.for_a_holder(function, piece)
                 endings.put(None)
             except caught as error:
                 endings.put(error)
