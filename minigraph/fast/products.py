@@ -103,18 +103,36 @@ ROWS = Transfer("rows", itemgetter, stateful=False)
 
 
 class RunningSum:
-    """A weight's gradient, summed over a loop's turns. No turn needs it, so another thread can trail behind."""
+    """A weight's gradient, summed over a loop's turns. No turn needs it, so another thread can trail behind.
+
+    Waking that thread is slow, so it gets several turns as one product: a₁ᵀb₁ + a₂ᵀb₂ = [a₁; a₂]ᵀ [b₁; b₂].
+    """
+
+    worth_waking = 8 * WORTH_A_THREAD
 
     def __init__(self, start: Array) -> None:
         self.total, self.shape = np.array(start), start.shape
-        self.terms: deque[tuple[Array, Array, dict[str, bool]]] = deque()
+        self.turns: list[tuple[Array, Array]] = []
+        self.terms: deque[tuple[Array, Array]] = deque()
         self.lock = threading.Lock()  # whoever holds it adds the terms, in order
+
+    def add(self, a: Array, b: Array) -> None:
+        self.turns.append((a, b))
+        if len(self.turns) * len(a) * self.total.size >= self.worth_waking:
+            self.terms.append(self.stacked())
+            if thread_count() > 1:
+                in_background(self.try_to_catch_up)
+            else:
+                blas.on_one_thread(self.catch_up)
+
+    def stacked(self) -> tuple[Array, Array]:
+        (a, b), self.turns = map(np.concatenate, zip(*self.turns)), []
+        return a, b
 
     def catch_up(self) -> None:
         with self.lock:
             while self.terms:
-                a, b, transposes = self.terms[0]
-                self.total += product(a, b, **transposes)
+                self.total += product(*self.terms[0], transpose_a=True)
                 self.terms.popleft()
 
     def try_to_catch_up(self) -> None:
@@ -123,7 +141,10 @@ class RunningSum:
 
     @property
     def settled(self) -> Array:
+        last = blas.on_one_thread(product, *self.stacked(), True) if self.turns else None
         blas.on_one_thread(self.catch_up)
+        if last is not None:
+            self.total += last
         return self.total
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
@@ -133,13 +154,9 @@ class RunningSum:
         return self.settled[index]
 
 
-def add_later(total: Array | RunningSum, a: Array, b: Array, **transposes: bool) -> RunningSum:
+def add_later(total: Array | RunningSum, a: Array, b: Array) -> RunningSum:
     running = total if isinstance(total, RunningSum) else RunningSum(total)
-    running.terms.append((a, b, transposes))
-    if thread_count() > 1:
-        in_background(running.try_to_catch_up)
-    else:
-        blas.on_one_thread(running.catch_up)
+    running.add(a, b)
     return running
 
 
@@ -154,7 +171,8 @@ def add_products_later(plan: Plan) -> None:
             total, term = step.inputs
             maker = makers.get(term)
             fits = maker and uses[term] == 1 and total.dims == term.dims
-            if maker and fits and (multiplications(maker) or 0) >= WORTH_A_THREAD // 4:
-                maker.definition, maker.kernel = ADD_LATER, add_later
+            is_for_weights = maker and maker.attrs["transpose_a"] and not maker.attrs["transpose_b"]
+            if maker and fits and is_for_weights and (multiplications(maker) or 0) >= WORTH_A_THREAD // 4:
+                maker.definition, maker.kernel, maker.attrs = ADD_LATER, add_later, {}
                 maker.inputs, maker.outputs = [total, *maker.inputs], step.outputs
                 plan.steps.remove(step)
