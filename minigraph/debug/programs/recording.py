@@ -3,18 +3,28 @@
 from collections.abc import Sequence
 from typing import Any
 
+from minigraph.control_flow.plans import plans_of
 from minigraph.core.graph.graph import Operation
 from minigraph.core.graph.opdef import Array
-from minigraph.core.run.plan import Step, walk
+from minigraph.core.run.plan import Plan, Step, walk
 from minigraph.core.run.request import Request
 from minigraph.core.run.session import Session
 from minigraph.debug.listing.listing import listing_of
 from minigraph.debug.listing.unpruned import ops_in
 from minigraph.debug.rehearsal.runs import CopiedStates, rewired
 from minigraph.fast.inputs import split_inputs
+from minigraph.fast.specialise import specialise
 from minigraph.ops.random.philox import Stream
 
 _MOST_BYTES = 2**23  # of draws; those of the first step are kept whatever their size
+
+
+def _draws_alone(plan: Plan, shapes: list[Any]) -> list[Step]:
+    """The plan's random steps, if they need nothing from the rest of it, as for dropout."""
+    steps = specialise(plan, tuple(shapes)).steps
+    draws = [step for step in steps if isinstance(step.attrs.get("state"), Stream)]
+    needs_more = any(map(plans_of, steps)) or any(x.known is None for step in draws for x in step.inputs)
+    return [] if needs_more else draws
 
 
 class Recording:
@@ -23,13 +33,19 @@ class Recording:
         request = Request(run.graph, fetches, run.feeds, CopiedStates(session.resources))
         first, plan = split_inputs(request.plan)
         arguments = walk(first, *arrays)
-        self.listing = listing_of(plan, [getattr(x, "shape", None) for x in arguments], set(ops_in(plan)))
+        shapes = [getattr(x, "shape", None) for x in arguments]
+        self.listing = listing_of(plan, shapes, set(ops_in(plan)))
         self.feeds: dict[str, Array] = dict(zip(self.listing.parameters, arguments))
         self.variables: dict[str, Array] = {name: x.constant.read() for name, x in self.listing.variables.items()}
         self.draws: dict[Operation, list[list[Array]]] = {}
         self.steps, self._size = 0, 0
+        alone = _draws_alone(plan, shapes)
         while self.steps < (steps if self.draws else 1) and self._size < _MOST_BYTES:
-            walk(rewired(plan, self._note), *arguments)
+            if self.steps and alone:
+                for step in alone:
+                    self._note(step, *[x.known for x in step.inputs], **step.attrs)
+            else:
+                walk(rewired(plan, self._note), *arguments)
             self.steps += 1
 
     def _note(self, step: Step, /, *inputs: Any, **attrs: Any) -> Any:
