@@ -35,6 +35,7 @@ def everything_is_large(monkeypatch):
         monkeypatch.setattr(bands, name, 1)
     monkeypatch.setattr(bands, "_BAND", 16)
     monkeypatch.setattr(products, "WORTH_A_THREAD", 4)
+    monkeypatch.setattr(products.RunningSum, "worth_waking", 600)
     monkeypatch.setattr(blas, "THREADED", 4)
     monkeypatch.setattr(windows, "_SHARED_BYTES", 1)
     chains, real = [], bands._one_step
@@ -168,6 +169,20 @@ def test_ctrl_c_stops_the_pieces_and_leaves_everything_working():
     assert len(done) < 5_000
     for _ in range(1000):  # a worker's last piece may still hold BLAS
         time.sleep(0.01 * bool(blas._holders))
+    assert blas_threads() == before
+
+
+def test_ctrl_c_while_blas_is_put_back_does_not_leave_it_limited(monkeypatch):
+    if not (before := blas_threads()):
+        pytest.skip("this BLAS has no limit to set")
+    library = blas._libraries()[0]
+
+    def interrupt(count):
+        del library.set_num_threads
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        blas.on_one_thread(setattr, library, "set_num_threads", interrupt)
     assert blas_threads() == before
 
 

@@ -67,13 +67,20 @@ def on_one_thread(function: Callable[..., T], *arguments: Any) -> T:
                 library.set_num_threads(1)
         return function(*arguments)
     finally:
-        _hold.allowed = 0
-        while _hold.limited:  # if Ctrl-C breaks this off, the next call finishes it
-            library, count = _hold.limited[-1]
-            library.set_num_threads(count)
-            getattr(library, "clear_controlling_thread", int)()  # so that the user's other threads can set it
-            _hold.limited.pop()
-        _holders.pop(threading.get_ident(), None)
+        try:
+            _lift()
+        finally:  # Ctrl-C may have broken that off
+            _lift()
+
+
+def _lift() -> None:
+    _hold.allowed = 0
+    while _hold.limited:
+        library, count = _hold.limited[-1]
+        library.set_num_threads(count)
+        getattr(library, "clear_controlling_thread", int)()  # so that the user's other threads can set it
+        _hold.limited.pop()
+    _holders.pop(threading.get_ident(), None)
 
 
 def for_a_holder(function: Callable[..., T], *arguments: Any) -> T:

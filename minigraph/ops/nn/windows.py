@@ -81,7 +81,7 @@ def pieces(batch: int, bytes_each: int) -> list[slice]:
 def copy_pixels(target: Array, source: Array) -> None:
     """target[...] = source. NumPy starts a loop for each pixel's channels, unless it sees them as one element."""
     if source.shape[-1] > 1 and source.strides[-1] == target.strides[-1] == source.itemsize:
-        pixel = np.dtype((np.void, source.shape[-1] * source.itemsize))
+        pixel = np.dtype(f"V{source.shape[-1] * source.itemsize}")  # NumPy can lose a Ctrl-C in reading a tuple
         target, source = target.view(pixel), source.view(pixel)
     target[...] = source
 
