@@ -1,5 +1,7 @@
 """The models on JAX (jit), PyTorch (eager) and PyTensor (compiled). Each step takes NumPy data, as a feed does."""
 
+from functools import partial
+
 import numpy as np
 from models import POWER_SCALES
 
@@ -93,6 +95,7 @@ def jax_step(model):
 def torch_step(model):
     import torch
     from torch.nn import functional
+    from torch_modules import adam
 
     def conv(x, w):
         return functional.conv2d(x.permute(0, 3, 1, 2), w.permute(3, 2, 0, 1), padding=1).permute(0, 2, 3, 1)
@@ -101,7 +104,7 @@ def torch_step(model):
         return functional.max_pool2d(x.permute(0, 3, 1, 2), 2).permute(0, 2, 3, 1)
 
     parameters = [torch.tensor(value, requires_grad=True) for value in model.parameters]
-    optimizer = (torch.optim.Adam if model.optimizer == "adam" else torch.optim.SGD)(parameters, model.rate, fused=True)
+    optimizer = (adam if model.optimizer == "adam" else partial(torch.optim.SGD, fused=True))(parameters, model.rate)
 
     def step():
         x, y = map(torch.from_numpy, _data(model))

@@ -6,6 +6,15 @@ import torch
 from torch import nn
 
 
+def adam(parameters, rate):
+    """TensorFlow adds its epsilon before it corrects the mean square's bias, and PyTorch after."""
+    optimizer, steps = torch.optim.Adam(parameters, rate, fused=True), itertools.count(1)
+    optimizer.register_step_pre_hook(
+        lambda *_: optimizer.param_groups[0].update(eps=1e-8 / (1 - 0.999 ** next(steps)) ** 0.5)
+    )
+    return optimizer
+
+
 class Flatten(nn.Module):
     def forward(self, x):
         return x.permute(0, 2, 3, 1).flatten(1)  # TensorFlow's order, which costs no copy when channels are last
@@ -56,15 +65,13 @@ def torch_step(model):
         weighted[name](next(values), next(values)) if name in weighted else (plain[name], list) for name in model.layers
     ]
     network, labels = nn.Sequential(*[module for module, _ in layers]), torch.from_numpy(model.y.argmax(1))
-    optimizer, steps = torch.optim.Adam(network.parameters(), model.rate, fused=True), itertools.count(1)
+    optimizer = adam(network.parameters(), model.rate)
 
     def loss():
         x = torch.from_numpy(model.x)
         return nn.functional.cross_entropy(network(x.permute(0, 3, 1, 2) if x.ndim == 4 else x), labels)
 
     def train():
-        # TensorFlow adds its epsilon before it corrects the mean square's bias, and PyTorch after.
-        optimizer.param_groups[0]["eps"] = 1e-8 / (1 - 0.999 ** next(steps)) ** 0.5
         optimizer.zero_grad()
         value = loss()
         value.backward()
