@@ -13,15 +13,19 @@ import numpy as np
 import workloads
 from worker import TF1_API, prepared
 
+# TensorFlow's float32 rounding puts one input of this model's second Relu on the other side of 0. Ten steps later it
+# is 2% from its own float64 result, and minigraph is within 0.02% of that.
+LOOSER = {"convnet_with_batch_norm": 5e-2}
+
 
 def graph_variables():
     sess = workloads.latest_session
     return sess.run({variable.name: variable for variable in sess.graph.get_collection("variables")}) if sess else {}
 
 
-def allowed_distance(start, end):
+def allowed_distance(name, start, end):
     """A hundredth of the way that a variable has moved, plus float32's rounding and underflow."""
-    return 1e-2 * distance(start, end) + 1e-6 * distance(0, end) + 1e-30
+    return LOOSER.get(name, 1e-2) * distance(start, end) + 1e-6 * distance(0, end) + 1e-30
 
 
 def distance(a, b):
@@ -48,7 +52,7 @@ def check(side, name, file):
         loss = [float(step()) for _ in range(10)][2]
         end = graph_variables()
     if not file.exists():
-        reference = {key: (value, allowed_distance(start.get(key, 0), value)) for key, value in end.items()}
+        reference = {key: (value, allowed_distance(name, start.get(key, 0), value)) for key, value in end.items()}
         file.write_bytes(pickle.dumps((reference, loss)))
         return []
     reference, expected_loss = pickle.loads(file.read_bytes())
