@@ -149,6 +149,14 @@ def test_the_users_settings_are_respected_and_put_back(monkeypatch):
         assert large_product()()[1] == 1 and set(blas_threads()) == {1}
 
 
+@pytest.mark.parametrize(("name", "op"), [("inv", tf.matrix_inverse), ("svd", tf.svd)])
+def test_a_large_factoring_holds_blas_too(monkeypatch, name, op):
+    seen, real = [], getattr(np.linalg, name)
+    monkeypatch.setattr(np.linalg, name, lambda *arguments: seen.append(blas_threads()) or real(*arguments))
+    tf.Session().run(op(tf.eye(100)))
+    assert seen == [[1] * len(blas_threads())]
+
+
 def test_an_error_in_a_piece_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
         threads.share(lambda number: time.sleep(0.001) or 1 / number, [3, 2, 1, 0])

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-THREADED = 2**19  # multiplications; it may use threads for a product of this many
+THREADED = 460_800  # multiplications; it may use threads for this many, in a matrix times a vector
 SMALL = 100**3  # with AVX-512, OpenBLAS multiplies up to this many where they lie, and on one thread
 _WITH_SMALL_KERNELS = ("SkylakeX", "Cooperlake", "SapphireRapids")
 

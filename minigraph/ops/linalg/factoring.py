@@ -17,6 +17,7 @@ from minigraph.core.ops.rules import Gradients, require
 from minigraph.core.ops.shapes import shape
 from minigraph.ops.array.basic import cast
 from minigraph.ops.array.creation import ones_like, zeros_like
+from minigraph.ops.helpers import blas
 from minigraph.ops.helpers.composing import like
 from minigraph.ops.helpers.node_counts import counted_as
 from minigraph.ops.helpers.traits import FRESH
@@ -45,10 +46,15 @@ def _square(a: Spec, **attrs: Any) -> Spec:
     return Spec(a.dtype, a.dims and a.dims[:-2] + (columns if rows is None else rows,) * 2)
 
 
+def _lapack(how: Callable[..., Any], a: Array, *others: Any) -> Any:
+    is_small = max(map(np.size, (a, *others))) < 32 * 32  # for which BLAS starts no threads
+    return how(a, *others) if is_small else blas.on_one_thread(how, a, *others)
+
+
 def _solved(how: Callable[..., Array], problem: str, *arrays: Array) -> Array:
     require(arrays[0].ndim >= 2 and arrays[0].shape[-1] == arrays[0].shape[-2])
     try:
-        return how(*arrays)
+        return _lapack(how, *arrays)
     except np.linalg.LinAlgError:
         raise ValueError(problem) from None
 
@@ -205,7 +211,7 @@ def self_adjoint_eigvals(tensor: TensorLike, name: str | None = None) -> Tensor:
 
 def singular(a: Array, full_matrices: bool) -> list[Array]:
     require(a.ndim >= 2)
-    u, s, vt = np.linalg.svd(a, full_matrices)
+    u, s, vt = _lapack(np.linalg.svd, a, full_matrices)
     return [s, u, vt.mT]
 
 
