@@ -23,6 +23,7 @@ from tests.random_graphs.writer import Style, write
 def three_threads(monkeypatch):
     """Whatever this machine has."""
     monkeypatch.setattr(threads, "_cores", lambda: 3)
+    monkeypatch.setattr(threads._state, "alone_until", 0.0)
     with threadpool_limits(3), tf.Graph().as_default():
         tf.set_random_seed(1)
         yield
@@ -155,6 +156,14 @@ def test_a_large_factoring_holds_blas_too(monkeypatch, name, op):
     monkeypatch.setattr(np.linalg, name, lambda *arguments: seen.append(blas_threads()) or real(*arguments))
     tf.Session().run(op(tf.eye(100)))
     assert seen == [[1] * len(blas_threads())]
+
+
+def test_after_waiting_for_a_stalled_worker_the_caller_works_alone_for_a_while(monkeypatch):
+    clock, calls = iter([0, 0.001, 0.05, 0.05, 0.1, 1, 1, 1]), []
+    monkeypatch.setattr(threads, "perf_counter", lambda: next(clock))
+    monkeypatch.setattr(threads, "in_background", lambda job, count: calls.append(count))
+    for asked_for_help in (1, 1, 2):
+        assert threads.share(abs, [-1, -2]) == [1, 2] and len(calls) == asked_for_help
 
 
 def test_an_error_in_a_piece_reaches_the_caller():

@@ -1,6 +1,7 @@
 """Sharing a kernel's pieces among threads. NumPy lets go of the GIL while it computes, so they run at once.
 
-We use as many as BLAS would. How work is cut never depends on load, so neither do results.
+We use as many as BLAS would. Load may decide who takes a piece, but never how work is cut, so results do not
+depend on it.
 """
 
 import math
@@ -11,6 +12,7 @@ from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from functools import cache
 from queue import SimpleQueue
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,7 @@ import numpy as np
 from minigraph.ops.helpers import blas
 
 WORTH_A_THREAD = 2**21  # multiplications, or about the 40 µs that it takes to wake one
+_STALL = 1e-3  # seconds
 
 most_threads: ContextVar[int] = ContextVar("most_threads", default=0)  # from a session's ConfigProto; 0 for no limit
 
@@ -29,6 +32,7 @@ def _cores() -> int:
 
 class _State(threading.local):
     is_sharing = False
+    alone_until = 0.0
 
 
 def thread_count() -> int:
@@ -67,7 +71,7 @@ def share(function: Callable[[Any], Any], pieces: Sequence[Any]) -> list[Any]:
 
 def _share(function: Callable[[Any], Any], pieces: Sequence[Any]) -> list[Any]:
     helpers = min(thread_count(), len(pieces)) - 1 if len(pieces) > 1 else 0
-    if not helpers:
+    if not helpers or (start := perf_counter()) < _state.alone_until:
         return [function(piece) for piece in pieces]
     waiting, results = deque(enumerate(pieces)), list[Any]([None] * len(pieces))
     endings: SimpleQueue[BaseException | None] = SimpleQueue()
@@ -88,7 +92,11 @@ def _share(function: Callable[[Any], Any], pieces: Sequence[Any]) -> list[Any]:
         _state.is_sharing = True
         in_background(work, helpers)
         work(Exception)
+        worked = perf_counter() - start
         errors = [endings.get() for _ in pieces]
+        waited = perf_counter() - start - worked
+        if waited > 2 * worked + _STALL:  # a worker lost its core in the middle of a piece
+            _state.alone_until = perf_counter() + min(20 * waited, 0.1)
     finally:
         _state.is_sharing = False
         waiting.clear()  # after Ctrl-C
@@ -107,7 +115,7 @@ def even_runs(length: int, count: int, work: float = math.inf) -> list[slice]:
 
 def _after_fork() -> None:
     global _jobs
-    _jobs = SimpleQueue()
+    _jobs, _state.alone_until = SimpleQueue(), 0.0
     _workers.clear()
     blas.after_fork()
 
