@@ -1,9 +1,11 @@
 import shutil
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
 
 import minigraph as tf
+from minigraph.debug.naming import user_names
 from minigraph.storage.checkpoint import saver
 
 
@@ -11,6 +13,17 @@ from minigraph.storage.checkpoint import saver
 def fresh_default_graph():
     tf.reset_default_graph()
     saver.AFTER_SAVE.clear()  # the Projector follows saves for as long as the process lives
+
+
+@pytest.fixture(autouse=True)
+def names_come_from_the_test_alone(monkeypatch):
+    """Searching all of pytest's objects for tensors would take most of a listing's time."""
+    frames = user_names.user_frames
+
+    def is_ours(frame):
+        return not str(frame.f_globals.get("__name__")).startswith(("_pytest.", "hypothesis."))
+
+    monkeypatch.setattr(user_names, "user_frames", lambda: takewhile(is_ours, frames()))
 
 
 @pytest.fixture(scope="module")

@@ -60,7 +60,7 @@ def test_forms_agree_and_never_overwrite_the_users_arrays(source, random):
     checks.check_forms(source, random, ["as it comes", "specialised", "generic"])
 
 
-@examples(40)
+@examples(100)
 @given(scripts(), st.randoms(use_true_random=True))
 def test_the_debuggers_listing_agrees_with_a_walk(source, random):
     checks.check_forms(source, random, ["debug", "as written"])
