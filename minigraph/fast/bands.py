@@ -25,7 +25,7 @@ from minigraph.fast import buffers
 from minigraph.fast.emit import emit
 from minigraph.fast.products import multiplications, product
 from minigraph.fast.simplify import bypass
-from minigraph.fast.specialise import FastPlan
+from minigraph.fast.specialise import FastPlan, use_counts
 from minigraph.ops.helpers.threads import WORTH_A_THREAD, even_runs, share, thread_count
 from minigraph.ops.helpers.traits import FRESH, traits_of
 from minigraph.ops.helpers.user_ops import is_users
@@ -50,7 +50,7 @@ def run_in_bands(plan: FastPlan) -> None:
     is_heavy = any(step.definition is MATMUL and _cut_inputs(step) for step in plan.steps)
     if not is_heavy and sum(map(_weight, plan.steps)) < _BUSY_PLAN:
         return
-    uses = Counter([*plan.results, *(value for step in plan.steps for value in step.inputs)])
+    uses = use_counts(plan)
     waiting, plan.steps, passed_over = plan.steps[::-1], [], set[Step]()
     while waiting:
         if waiting[-1] in passed_over or _cut_inputs(waiting[-1]) is None or _size(waiting[-1]) < _LARGE:

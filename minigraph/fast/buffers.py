@@ -38,9 +38,8 @@ def reuse_buffers(plan: FastPlan, keep_copies: bool = False) -> None:
             continue
         # A result of rank 0 is a NumPy scalar, which cannot be written to.
         dead = [value for value in step.inputs if final_user.get(value) is step and value.dims]
-        if (
-            dead and not keep_copies and step.definition in (COPY, EXPORT) and dead[0].dtype is not string
-        ):  # see `export`
+        is_copy = not keep_copies and step.definition in (COPY, EXPORT)
+        if dead and is_copy and dead[0].dtype is not string:  # see `export`
             needless_copies.add(step)
         elif takes_out(step) and (out := next((value for value in dead if _could_hold_result(value, step)), None)):
             plan.out[step] = out

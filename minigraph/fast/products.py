@@ -1,7 +1,7 @@
 """Large matrix products: cut among threads or, in a loop's gradient, left to another thread."""
 
 import threading
-from collections import Counter, deque
+from collections import deque
 from contextlib import suppress
 from dataclasses import replace
 from operator import itemgetter
@@ -17,6 +17,7 @@ from minigraph.core.ops.arithmetic import add_v2
 from minigraph.core.ops.matmul import MATMUL, matrix_product
 from minigraph.core.run.plan import Plan, Step
 from minigraph.core.run.transfers import Transfer
+from minigraph.fast.specialise import use_counts
 from minigraph.ops.array.joining import SPLIT_LIKE
 from minigraph.ops.helpers import blas
 from minigraph.ops.helpers.threads import WORTH_A_THREAD, even_runs, in_background, share, thread_count
@@ -50,7 +51,7 @@ def multiplications(step: Step) -> int | None:
 
 
 def with_shared_products(plan: Plan) -> Plan:
-    """For a plan that is walked."""
+    """Every product asks how large it is, until `choose_products` knows that it need not."""
     steps = [replace(step, kernel=shared_product) if step.definition is MATMUL else step for step in plan.steps]
     return replace(plan, steps=steps)
 
@@ -82,7 +83,7 @@ def choose_products(plan: Plan) -> None:
 def skip_unused_columns(plan: Plan) -> None:
     """A cell multiplies its input and its state, side by side, by one matrix. The input seldom needs a gradient."""
     makers = {step.outputs[0]: step for step in plan.steps if step.definition is MATMUL}
-    uses = Counter([*plan.results, *(value for step in plan.steps for value in step.inputs)])
+    uses = use_counts(plan)
     for split in [step for step in plan.steps if step.definition is SPLIT_LIKE]:
         maker, wanted = makers.get(split.inputs[0]), [part for part in split.outputs if uses[part]]
         is_by_columns = split.inputs[1].known in (1, -1) and all(dims.is_full(part.dims) for part in split.outputs)
@@ -165,7 +166,7 @@ ADD_LATER = Transfer("add_later", add_later)
 
 def add_products_later(plan: Plan) -> None:
     makers = {step.outputs[0]: step for step in plan.steps if step.definition is MATMUL}
-    uses = Counter([*plan.results, *(value for step in plan.steps for value in step.inputs)])
+    uses = use_counts(plan)
     for step in list(plan.steps):
         if step.definition is add_v2.definition and is_running_sum(step.op.inputs[0]):
             total, term = step.inputs

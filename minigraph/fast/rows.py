@@ -5,7 +5,6 @@ Runs in other threads are kept out by the variable's lock.
 """
 
 import operator
-from collections import Counter
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,6 +13,7 @@ import numpy as np
 from minigraph.core.graph.opdef import Array, Spec
 from minigraph.core.run.plan import Plan
 from minigraph.core.run.transfers import READ, STORE, Transfer, exhaust
+from minigraph.fast.specialise import use_counts
 from minigraph.ops.effects.writes import ROW_WRITES, changing_rows, check_rows
 from minigraph.ops.helpers.traits import makes_new_arrays
 
@@ -52,7 +52,7 @@ def scatter_in_place(plan: Plan) -> None:
         return
     (store,) = [step for step in plan.steps if step.definition is STORE]
     maker = {value: step for step in plan.steps for value in step.outputs}
-    uses = Counter([*plan.results, *[value for step in plan.steps for value in step.inputs]])
+    uses = use_counts(plan)
     escaping = _escaping(plan)
     for cell, value in zip(store.inputs[::2], store.inputs[1::2]):
         chain = []

@@ -1,5 +1,6 @@
 """Work out now what does not change from run to run: shapes, and every value that follows from constants and shapes."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -51,6 +52,11 @@ def specialise(plan: Plan, shapes: tuple[Dims, ...] | None) -> FastPlan:
                 add_constant(fast, output, value)
     fast.results = [new[value] for value in plan.results]
     return fast
+
+
+def use_counts(plan: Plan) -> Counter[Spec]:
+    """How often each value is an input of a step, or a result."""
+    return Counter([*plan.results, *(value for step in plan.steps for value in step.inputs)])
 
 
 def add_constant(plan: Plan, spec: Spec, value: Any) -> Spec:

@@ -158,6 +158,10 @@ class Operation:
         return f"<tf.Operation '{self.name}' type={self.type}>"
 
 
+def op_of(element: Tensor | Operation) -> Operation:
+    return element.op if isinstance(element, Tensor) else element
+
+
 def ancestors(ops: Iterable[Operation]) -> list[Operation]:
     """These ops and all that they depend on, oldest first."""
     found = set(ops)
@@ -232,7 +236,7 @@ class Graph(Names, Collections):
         if control_inputs is None:
             return self.context.changed(control_inputs=[], block=None)
         elements = [self.as_graph_element(item) for item in control_inputs]
-        ops = [element.op if isinstance(element, Tensor) else element for element in elements]
+        ops = list(map(op_of, elements))
         return self.context.changed(control_inputs=list(dict.fromkeys([*self.context.control_inputs, *ops])))
 
     def gradient_override_map(self, op_type_map: Mapping[str, str]) -> AbstractContextManager[None]:

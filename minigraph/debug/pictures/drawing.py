@@ -13,7 +13,7 @@ from typing import Any
 from minigraph.control_flow.block import ARGUMENT, blocks_of
 from minigraph.core.graph import dims, nest
 from minigraph.core.graph.build import CONST
-from minigraph.core.graph.graph import Graph, Operation, Tensor, ancestors
+from minigraph.core.graph.graph import Graph, Operation, Tensor, ancestors, op_of
 from minigraph.core.graph.resource import Resources
 from minigraph.core.graph.scopes import graph_of
 from minigraph.core.ops.basic import PLACEHOLDER
@@ -125,7 +125,7 @@ def draw(
     else:
         home = graph_of(nest.flatten(graph))
         targets = _elements(home, graph)
-        ops = with_blocks(ancestors(map(_op_of, targets)))
+        ops = with_blocks(ancestors(map(op_of, targets)))
         fetches = graph if fetches is None and feed_dict else fetches
     fed = {tensor for tensor in _elements(home, list(feed_dict or ())) if isinstance(tensor, Tensor)}
     running = None if fetches is None else _running(_elements(home, fetches), fed)
@@ -146,17 +146,13 @@ def _elements(graph: Graph, things: Any) -> list[Tensor | Operation]:
     return [graph.as_graph_element(part) for part in parts]
 
 
-def _op_of(element: Tensor | Operation) -> Operation:
-    return element.op if isinstance(element, Tensor) else element
-
-
 def _is_gradient(op: Operation) -> bool:
     return bool(op.step or re.search(r"(^|/)gradients(_\d+)?/", op.name))  # dL/dy = 1 comes before the first step
 
 
 def _added_by(train: list[Tensor | Operation]) -> range:
     """The ids of the ops from the start of the last backward pass behind a train op, up to that op."""
-    ops = ancestors(map(_op_of, train))
+    ops = ancestors(map(op_of, train))
     losses = [y.op.id for whole in passes_of(ops) for y, _ in whole.seeds]
     if not losses:
         raise ValueError("added_by takes what minimize, apply_gradients or tf.gradients returned.")
@@ -165,11 +161,11 @@ def _added_by(train: list[Tensor | Operation]) -> range:
 
 def _running(fetches: list[Tensor | Operation], fed: set[Tensor]) -> set[Operation]:
     """Ask the planner, as if every placeholder were fed."""
-    inputs = [op.outputs[0] for op in ancestors(map(_op_of, fetches)) if op.definition is PLACEHOLDER]
+    inputs = [op.outputs[0] for op in ancestors(map(op_of, fetches)) if op.definition is PLACEHOLDER]
     plan = plan_run(fetches, list({*fed, *inputs}), Resources())
     used = [*plan.constants, *[value for step in plan.steps for value in step.inputs]]
     ops = {step.op for step in plan.steps} | {value.op for value in used if isinstance(value, Tensor)}
-    return set(with_blocks([*ops, *map(_op_of, fetches)]))
+    return set(with_blocks([*ops, *map(op_of, fetches)]))
 
 
 def _kinds(ops: list[Operation], running: set[Operation] | None, fed: set[Tensor]) -> dict[Operation, str]:

@@ -7,7 +7,7 @@ from typing import Any
 from minigraph.core.autodiff import BackwardPass
 from minigraph.core.graph import dtypes
 from minigraph.core.graph.collections import GraphKeys
-from minigraph.core.graph.graph import Operation, Tensor, ancestors
+from minigraph.core.graph.graph import Tensor, ancestors, op_of
 from minigraph.core.run.request import Request
 from minigraph.core.run.session import Session
 from minigraph.debug.listing.file import rendered
@@ -74,11 +74,11 @@ def export(
 ) -> list[Path]:
     losses = [y for y, _ in whole.seeds]
     fetches = [x for x in run.fetches if not (isinstance(x, Tensor) and x.dtype is dtypes.string)]  # no summaries
-    changes = [fetch for fetch in fetches if any(op.writes for op in ancestors([_op_of(fetch)]))]
+    changes = [fetch for fetch in fetches if any(op.writes for op in ancestors([op_of(fetch)]))]
     # A script may look at its gradients before it first trains on them.
     trains = run.graph.get_collection(GraphKeys.TRAIN_OP)
-    changes = changes or [op for op in trains if whole in passes_of(ancestors([_op_of(op)]))][:1]
-    gradients = [] if changes else [fetch for fetch in fetches if any(op.step for op in ancestors([_op_of(fetch)]))]
+    changes = changes or [op for op in trains if whole in passes_of(ancestors([op_of(op)]))][:1]
+    gradients = [] if changes else [fetch for fetch in fetches if any(op.step for op in ancestors([op_of(fetch)]))]
     recording = Recording(session, run, arrays, [*losses, *changes, *gradients], _STEPS)
     listing, lines = recording.listing, body_of(recording.listing)
     words = {word: listing.names.unique(word) for word in ("step", "number", "new", "loss_value")}
@@ -104,7 +104,3 @@ def export(
         **words,
     )
     return write_programs({out: text}, out.with_name(source.data_file), source.stored)
-
-
-def _op_of(fetch: Tensor | Operation) -> Operation:
-    return fetch.op if isinstance(fetch, Tensor) else fetch
