@@ -38,14 +38,16 @@ class Recording:
         self.feeds: dict[str, Array] = dict(zip(self.listing.parameters, arguments))
         self.variables: dict[str, Array] = {name: x.constant.read() for name, x in self.listing.variables.items()}
         self.draws: dict[Operation, list[list[Array]]] = {}
-        self.steps, self._size = 0, 0
-        alone = _draws_alone(plan, shapes)
-        while self.steps < (steps if self.draws else 1) and self._size < _MOST_BYTES:
-            if self.steps and alone:
+        self.steps, self._size = 1, 0
+        noted = rewired(plan, self._note)
+        walk(noted, *arguments)
+        alone = _draws_alone(plan, shapes) if self.draws and steps > 1 else []
+        while self.draws and self.steps < steps and self._size < _MOST_BYTES:
+            if alone:
                 for step in alone:
                     self._note(step, *[x.known for x in step.inputs], **step.attrs)
             else:
-                walk(rewired(plan, self._note), *arguments)
+                walk(noted, *arguments)
             self.steps += 1
 
     def _note(self, step: Step, /, *inputs: Any, **attrs: Any) -> Any:
