@@ -57,7 +57,8 @@ with tf.Graph().as_default(), tf.Session() as sess:
 # Here the batch is the output of an op, which takes it from a queue that other threads fill. Nothing is fed, and the
 # end of the data comes as an `OutOfRangeError`. The count of epochs is a *local* variable, with its own initializer.
 #
-# You must start those threads. If you forget, the run waits for ever and says nothing, so we give it a time limit.
+# You must start those threads. If you forget, TensorFlow waits for ever and says nothing, so we give the run a time
+# limit. (With no limit, minigraph raises an error that names the cause.)
 
 # %%
 with tf.Graph().as_default(), tf.Session() as sess:
